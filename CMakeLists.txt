@@ -9,6 +9,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Werror)
 
 find_package(absl REQUIRED)
 find_package(Arrow REQUIRED)
+find_package(AWSSDK REQUIRED COMPONENTS s3)
 find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(GTest REQUIRED)
@@ -18,7 +19,8 @@ find_package(PkgConfig REQUIRED)
 find_package(re2 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
-pkg_check_modules(c_libraries REQUIRED IMPORTED_TARGET libdeflate libmariadb libpq libxxhash openssl uuid zlib)
+pkg_check_modules(c_libraries REQUIRED IMPORTED_TARGET libcurl libdeflate libmariadb libpq libsasl2 libxxhash openssl
+                  thrift uuid zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 set(test_sources ${sources})
@@ -63,9 +65,9 @@ set_target_properties(freshet_library PROPERTIES UNITY_BUILD_MODE GROUP)
 target_include_directories(freshet_library PUBLIC src)
 target_link_libraries(
   freshet_library
-  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::strings absl::time Arrow::arrow_shared FastFloat::fast_float
-         nlohmann_json::nlohmann_json Parquet::parquet_shared PkgConfig::c_libraries re2::re2 spdlog::spdlog
-         yaml-cpp::yaml-cpp)
+  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::strings absl::time Arrow::arrow_shared aws-cpp-sdk-s3
+         FastFloat::fast_float nlohmann_json::nlohmann_json Parquet::parquet_shared PkgConfig::c_libraries re2::re2
+         spdlog::spdlog yaml-cpp::yaml-cpp)
 target_precompile_headers(freshet_library PRIVATE <arrow/api.h> <chrono> <filesystem> <format> <nlohmann/json.hpp> <ranges>)
 
 function(freshet_executable name)

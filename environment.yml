@@ -14,11 +14,17 @@ dependencies:
   - clang-tools=22
   - clang-22 # has the built-in headers that clang-tidy needs
   # Libraries
+  - aws-sdk-cpp
+  - cyrus-sasl
+  - krb5
   - libarrow=25
   - libabseil
+  - libboost-headers # for the headers of libthrift
+  - libcurl
   - libdeflate
   - libparquet=25
   - libpq=18
+  - libthrift
   - libuuid
   - mariadb-connector-c=3.4
   - cli11

@@ -52,6 +52,13 @@ std::shared_ptr<arrow::Schema> TableSchema::RowSchema() const {
   return arrow::schema(std::move(fields));
 }
 
+std::shared_ptr<arrow::Schema> TableSchema::LogSchema() const {
+  arrow::FieldVector fields = RowSchema()->fields();
+  for (const std::string_view name : {kBeforeImageField, kAfterImageField})
+    fields.push_back(arrow::field(std::string(name), arrow::utf8()));
+  return arrow::schema(std::move(fields));
+}
+
 std::vector<std::string> TableSchema::KeyNames() const {
   std::vector<std::string> names;
   names.reserve(key.size());

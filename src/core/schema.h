@@ -16,6 +16,11 @@ inline constexpr std::string_view kSequenceField = "_sequence_id_";
 inline constexpr std::string_view kOperationField = "_operation_type_";
 inline constexpr std::string_view kExecuteTimeField = "_execute_time_";
 inline constexpr std::string_view kOriginalValuesField = "_original_values_";
+// A change log has these two after them.
+inline constexpr std::string_view kBeforeImageField = "_before_image_";
+inline constexpr std::string_view kAfterImageField = "_after_image_";
+/// A merged table's last column, and the first of its key.
+inline constexpr std::string_view kSourceTableField = "_source_table_";
 
 /// The lake types are Arrow's bool, int32, int64, float, double, decimal128, date32, string, binary and these two.
 std::shared_ptr<arrow::DataType> TimestampType();
@@ -31,6 +36,13 @@ struct Column {
   std::string source_type{};
   /// Added after the table's copy, so older files lack it.
   bool is_late = false;
+  /// A timestamp that is a wall clock rather than an instant.
+  bool is_zoneless = false;
+  /// Set if the target holds less than `type` can: tinyint, smallint, varchar(n) or char(n).
+  std::string narrowed{};
+  /// What every row holds, as text, in a column that the source lacks.
+  std::optional<std::string> constant{};
+  std::string description{};
 
   [[nodiscard]] const std::string& Origin() const { return source_name.empty() ? name : source_name; }
   /// Whether the lake holds the two alike.
@@ -44,6 +56,8 @@ struct TableSchema {
 
   /// The columns, then the additional fields.
   [[nodiscard]] std::shared_ptr<arrow::Schema> RowSchema() const;
+  /// Those, then the two fields of a change log.
+  [[nodiscard]] std::shared_ptr<arrow::Schema> LogSchema() const;
   [[nodiscard]] std::vector<std::string> KeyNames() const;
   [[nodiscard]] std::optional<std::size_t> Find(std::string_view name) const;
 
@@ -71,8 +85,12 @@ struct MappedTable {
   std::string source;
   TableName target;
   TableSchema schema;
-  /// The source's columns under the target's names. It differs from `schema` once a schema change has been ignored.
+  /// The source's columns and key, under the target's names. One that is left out has a name that starts with a space.
   TableSchema decoded = schema;
+  /// The source should pass on all that it is told of the row before an update or delete.
+  bool wants_old_rows = false;
+  /// Readers cannot see `_original_values_`, so a value that does not fit is an error.
+  bool hides_originals = false;
 };
 
 }  // namespace freshet

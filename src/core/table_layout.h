@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/partitioning.h"
+#include "core/table_definition.h"
+
+namespace freshet {
+
+/// How a table lies in the lake. It stays the same for the table's life.
+struct TableLayout {
+  /// Empty for Hudi in the task's `table_type`.
+  std::optional<TableFormat> format{};
+  /// A row for each change, rather than for each key.
+  bool is_log = false;
+  Partitioning partitioning{};
+  /// A path in the lake's storage. Empty for DATABASE/TABLE below the lake.
+  std::string location{};
+  /// Several source tables share it, each with its own rows.
+  bool is_merged = false;
+  /// Its folder may hold files that Freshet did not write.
+  bool is_existing = false;
+
+  bool operator==(const TableLayout&) const = default;
+};
+
+}  // namespace freshet
