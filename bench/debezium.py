@@ -1,19 +1,22 @@
 """Debezium's embedded engine, discarding a backlog. Its Java side is in debezium_peer/."""
 
-import hashlib
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from xml.etree import ElementTree
 
 from bench.errors import BenchError
 from tests.harness.environments import environment
-from tests.harness.spark import SYSTEM_TRUST_STORE
+from tests.harness.maven import MavenError, class_path
 
 PEER = Path(__file__).with_name("debezium_peer")
-POM = PEER / "pom.xml"
+VERSION = "3.3.1.Final"
+ARTIFACTS = (
+    f"io.debezium:debezium-embedded:{VERSION}",
+    f"io.debezium:debezium-connector-mysql:{VERSION}",
+    f"io.debezium:debezium-connector-postgres:{VERSION}",
+    "org.slf4j:slf4j-simple:1.7.36",
+)
 
 # For throughput. With the defaults, the engine sleeps for 500 ms whenever its queue is empty.
 JVM_OPTIONS = ("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC")
@@ -34,7 +37,7 @@ ENGINE = {
 
 
 def version() -> str:
-    return ElementTree.parse(POM).findtext(".//{*}debezium.version", "version unknown")
+    return VERSION
 
 
 class Debezium:
@@ -59,7 +62,7 @@ class Debezium:
             "".join(f"{k}={v}\n" for k, v in (self._settings | {**settings}).items())
         )
         java = environment("java")
-        command: list[str | Path] = [java / "bin/java", *JVM_OPTIONS, "-cp", _jars(java) / "*"]
+        command: list[str | Path] = [java / "bin/java", *JVM_OPTIONS, "-cp", _class_path()]
         command += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
         command += [PEER / "Discard.java", properties, str(changes)]
         result = subprocess.run(command, cwd=self._folder, capture_output=True, text=True)
@@ -73,18 +76,8 @@ class Debezium:
         return float(rate)
 
 
-def _jars(java: Path) -> Path:
-    folder = java / "share" / f"debezium-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
-    if not folder.exists():
-        unfinished = folder.with_suffix(".part")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        command: list[str | Path] = [java / "bin/mvn", "--batch-mode", "--quiet", "--file", POM]
-        if SYSTEM_TRUST_STORE.exists():
-            command.append(f"-Djavax.net.ssl.trustStore={SYSTEM_TRUST_STORE}")
-        command += ["dependency:copy-dependencies", f"-DoutputDirectory={unfinished}"]
-        home = {"JAVA_HOME": str(java / "lib/jvm")}
-        result = subprocess.run(command, env=os.environ | home, capture_output=True, text=True)
-        if result.returncode != 0:
-            raise BenchError(f"Maven cannot fetch Debezium:\n{result.stdout[-4000:]}")
-        unfinished.rename(folder)
-    return folder
+def _class_path() -> str:
+    try:
+        return class_path(ARTIFACTS)
+    except MavenError as error:
+        raise BenchError(str(error)) from error

@@ -1,7 +1,6 @@
 """Spark with Hudi's own Java reader, in one local JVM."""
 
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Self
@@ -11,12 +10,9 @@ import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
 from tests.harness.environments import environment
+from tests.harness.maven import class_path
 
-BUNDLE = "hudi-spark3.5-bundle_2.12"
-BUNDLE_VERSION = "1.0.2"
-
-# conda's Java brings its own certificates, which lack any that the machine's owner has added.
-SYSTEM_TRUST_STORE = Path("/etc/ssl/certs/java/cacerts")
+BUNDLE = "org.apache.hudi:hudi-spark3.5-bundle_2.12:1.0.2"
 
 SETTINGS = {
     "spark.driver.host": "127.0.0.1",
@@ -31,23 +27,12 @@ SETTINGS = {
 }
 
 
-def _bundle(java: Path) -> Path:
-    jar = java / "share" / f"{BUNDLE}-{BUNDLE_VERSION}.jar"
-    if not jar.exists():
-        command: list[str | Path] = [java / "bin/mvn", "--batch-mode", "--quiet", "dependency:copy"]
-        if SYSTEM_TRUST_STORE.exists():
-            command.append(f"-Djavax.net.ssl.trustStore={SYSTEM_TRUST_STORE}")
-        artifact = f"-Dartifact=org.apache.hudi:{BUNDLE}:{BUNDLE_VERSION}"
-        subprocess.run([*command, artifact, f"-DoutputDirectory={jar.parent}"], check=True)
-    return jar
-
-
 class Spark:
     def __enter__(self) -> Self:
         java = environment("java")
         os.environ.update(JAVA_HOME=str(java / "lib/jvm"), SPARK_LOCAL_IP="127.0.0.1")
         builder = SparkSession.Builder().master("local[2]")
-        builder.config("spark.driver.extraClassPath", str(_bundle(java)))
+        builder.config("spark.driver.extraClassPath", class_path([BUNDLE], exclusions=["*:*"]))
         builder.config("spark.sql.warehouse.dir", str(java / "warehouse"))
         self._session = builder.config(map={**SETTINGS}).getOrCreate()
         self._session.sparkContext.setLogLevel("ERROR")
