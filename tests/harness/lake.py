@@ -32,6 +32,12 @@ def read_with_freshet(path: str | Path) -> pa.Table:
 READERS = (read_hudi, read_with_freshet)
 
 
+def partition_fields(path: Path) -> list[str]:
+    properties = (path / ".hoodie/hoodie.properties").read_text()
+    fields = re.search(r"^hoodie\.table\.partition\.fields=(.+)", properties, re.MULTILINE)
+    return fields[1].split(",") if fields else []
+
+
 def live_slices(path: Path) -> dict[Path, list[Path]]:
     """Each base file of the latest snapshot with its log files, as hudi-rs sees them."""
     slices = HudiTableBuilder.from_base_uri(str(path)).build().get_file_slices(HudiReadOptions())

@@ -23,7 +23,7 @@ def _element_type(arrow_type: pa.DataType) -> tuple[pa.DataType, int]:
     return (TIMESTAMP if arrow_type == pa.timestamp("us", "+00:00") else arrow_type), 0
 
 
-def _values(column: pa.ChunkedArray) -> list[object]:
+def plain_values(column: pa.ChunkedArray) -> list[object]:
     """Dates and times come as integers, since Python's own types end at the years 1 and 9999."""
     element_type, depth = _element_type(column.type)
     plain = {pa.date32(): pa.int32(), TIMESTAMP: pa.int64()}.get(element_type, element_type)
@@ -62,7 +62,9 @@ class SourceTable:
             frozenset(json.loads(text).items()) if text is not None else None
             for text in mirror["_original_values_"].to_pylist()
         ]
-        actual = Counter(zip(*(_values(mirror[name]) for name in names), originals, strict=True))
+        actual = Counter(
+            zip(*(plain_values(mirror[name]) for name in names), originals, strict=True)
+        )
         expected = Counter(self._cells)
         if actual != expected:
             raise AssertionError(f"{where}: {self._describe(expected - actual, actual - expected)}")

@@ -13,7 +13,7 @@ from typing import Any
 
 from tests.harness.database import Connection, Database
 from tests.harness.environments import BUILD
-from tests.harness.lake import READERS
+from tests.harness.lake import READERS, partition_fields
 from tests.harness.mysql_database import MySqlDatabase
 from tests.harness.oracle import SourceTable
 from tests.harness.waiting import wait_until
@@ -119,11 +119,18 @@ class Task:
             heartbeat={"interval": "200ms"},
         )
 
-    def configure(self, **sections: dict[str, Any]) -> None:
-        """Merges keys into the task file's sections."""
+    def configure(self, **sections: dict[str, Any] | str) -> None:
+        """Merges keys into the task file's sections, and sets those that are plain text."""
         for section, keys in sections.items():
-            self._settings.setdefault(section, {}).update(keys)
+            if isinstance(keys, str):
+                self._settings[section] = keys
+            else:
+                self._settings.setdefault(section, {}).update(keys)
         self.file.write_text(json.dumps(self._settings, indent=2, ensure_ascii=False))
+
+    def unset(self, section: str, key: str) -> None:
+        self._settings[section].pop(key, None)
+        self.configure()
 
     def log_in_as(self, role: str) -> None:
         self.configure(source={"url": self.database.url_for(role)})
@@ -154,6 +161,13 @@ class Task:
         (status,) = self.report("status", "--table", self.database.source_name(table))["tables"]
         return status
 
+    def planned(self, *options: str) -> dict[str, Any]:
+        """The plan's tables, by source name."""
+        return {table["source"]: table for table in self.report("plan", *options)["tables"]}
+
+    def table_plan(self, table: str, *options: str) -> Any:
+        return self.planned(*options)[self.database.source_name(table)]
+
     def path(self, target: str) -> Path:
         return self.lake / self.database.name / target
 
@@ -164,10 +178,9 @@ class Task:
     def assert_mirrors(self, table: str, target: str | None = None) -> None:
         """Fails unless hudi-rs and Freshet's own reader both get exactly the source's rows."""
         source = SourceTable(self.database, table)
+        path = self.path(target or table.replace(".", "_").lower())
         for read in READERS:
-            source.assert_equals(
-                read(self.path(target or table.replace(".", "_").lower())), read.__name__
-            )
+            source.assert_equals(read(path).drop_columns(partition_fields(path)), read.__name__)
 
     @contextmanager
     def running(self, command: str = "run", *options: str) -> Iterator[Run]:
