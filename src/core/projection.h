@@ -6,20 +6,20 @@
 
 namespace freshet {
 
-/// Brings a source's rows into the shape that the target kept when it ignored changes to columns.
+/// Brings a source's rows from `MappedTable::decoded` into the target's shape. Cheap to copy, and thread-safe.
 class Projection {
  public:
   explicit Projection(const MappedTable& table);
 
   /// A value that its target column cannot hold is kept as text, as a decoder would keep it.
+  /// If the table hides such text from readers, that throws kSource instead.
   [[nodiscard]] ChangeBatch Apply(ChangeBatch changes) const;
 
  private:
-  [[nodiscard]] std::shared_ptr<arrow::Array> Convert(const arrow::Array& values, std::size_t column,
-                                                      std::vector<OriginalValues>& originals) const;
+  class Steps;
 
-  /// Null if the two shapes are one.
-  std::shared_ptr<const MappedTable> table_;
+  /// Null if rows pass as they are.
+  std::shared_ptr<const Steps> steps_;
 };
 
 }  // namespace freshet

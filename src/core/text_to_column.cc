@@ -1,13 +1,12 @@
 #include "core/text_to_column.h"
 
 #include <arrow/type.h>
-#include <arrow/util/decimal.h>
 #include <fast_float/fast_float.h>
 
-#include <bit>
 #include <optional>
 #include <utility>
 
+#include "core/exact_number.h"
 #include "core/time.h"
 
 namespace freshet {
@@ -32,14 +31,8 @@ std::optional<bool> ParseBool(std::string_view text) {
 }
 
 std::optional<Int128> ParseDecimal(std::string_view text, const arrow::DecimalType& type) {
-  arrow::Decimal128 value;
-  std::int32_t precision = 0;
-  std::int32_t scale = 0;
-  if (!arrow::Decimal128::FromString(text, &value, &precision, &scale).ok()) return std::nullopt;
-  if (std::max(precision, scale) > arrow::Decimal128::kMaxPrecision) return std::nullopt;
-  const auto scaled = value.Rescale(scale, type.scale());
-  if (!scaled.ok() || !scaled->FitsInPrecision(type.precision())) return std::nullopt;
-  return std::bit_cast<Int128>(scaled->native_endian_array());
+  const auto number = ExactNumber::Parse(text);
+  return number ? number->Unscaled(type.precision(), type.scale()) : std::nullopt;
 }
 
 /// Walks the fields of a date or time. After a mismatch it yields zeros, and AtCleanEnd() is false.
@@ -50,19 +43,22 @@ class TimeScanner {
   }
 
   std::int64_t Days() {
-    const int year = Number();
+    const int year = Skip('-') ? -Number() : Number();
     const int month = NumberAfter('-');
     const int day = NumberAfter('-');
-    failed_ |= month < 1 || month > 12 || day < 1 || day > 31;
-    return DaysSinceEpoch({.year = before_christ_ ? 1 - year : year, .month = month, .day = day});
+    const std::int64_t days = DaysSinceEpoch({.year = before_christ_ ? 1 - year : year, .month = month, .day = day});
+    failed_ |= month < 1 || month > 12 || day < 1 || (day > 28 && DateOf(days).day != day);
+    return days;
   }
 
-  /// The time of day in UTC, which the offset may push outside the day.
+  /// The time of day in UTC, which the offset may push outside the day. A date alone is at midnight.
   std::int64_t Micros() {
+    if (rest_.empty()) return 0;
     failed_ |= !Skip(' ') && !Skip('T');
     std::int64_t micros = Seconds() * kMicrosPerSecond;
     if (Skip('.')) {
       for (std::int64_t unit = kMicrosPerSecond / 10; unit > 0 && AtDigit(); unit /= 10) micros += unit * Digit();
+      while (rest_.starts_with('0')) rest_.remove_prefix(1);
     }
     if (Skip('+')) return micros - (Seconds() * kMicrosPerSecond);
     if (Skip('-')) return micros + (Seconds() * kMicrosPerSecond);
@@ -74,10 +70,16 @@ class TimeScanner {
 
  private:
   std::int64_t Seconds() {
-    std::int64_t seconds = std::int64_t{Number()} * 3600;
-    if (Skip(':')) seconds += std::int64_t{Number()} * 60;
-    if (Skip(':')) seconds += Number();
+    std::int64_t seconds = NumberBelow(24) * 3600;
+    if (Skip(':') || AtDigit()) seconds += NumberBelow(60) * 60;
+    if (Skip(':')) seconds += NumberBelow(60);
     return seconds;
+  }
+
+  std::int64_t NumberBelow(int limit) {
+    const int value = Number(2);
+    failed_ |= value >= limit;
+    return value;
   }
 
   int NumberAfter(char separator) {
@@ -85,11 +87,10 @@ class TimeScanner {
     return Number();
   }
 
-  int Number() {
-    constexpr int kMostDigits = 7;
+  int Number(int most_digits = 7) {
     failed_ |= !AtDigit();
     int value = 0;
-    for (int count = 0; count < kMostDigits && AtDigit(); ++count) value = (value * 10) + Digit();
+    for (int count = 0; count < most_digits && AtDigit(); ++count) value = (value * 10) + Digit();
     return value;
   }
 
@@ -115,7 +116,7 @@ class TimeScanner {
 std::optional<std::int32_t> ParseDate(std::string_view text) {
   TimeScanner scanner(text);
   const std::int64_t days = scanner.Days();
-  if (!scanner.AtCleanEnd() || !std::in_range<std::int32_t>(days)) return std::nullopt;
+  if (scanner.Micros() != 0 || !scanner.AtCleanEnd() || !std::in_range<std::int32_t>(days)) return std::nullopt;
   return static_cast<std::int32_t>(days);
 }
 

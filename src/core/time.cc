@@ -18,6 +18,8 @@ CivilDate DateOf(std::int64_t days_since_epoch) {
   return {.year = day.year(), .month = day.month(), .day = day.day()};
 }
 
+std::string FormatYear(std::int64_t year) { return std::format("{:0{}}", year, year < 0 ? 5 : 4); }
+
 Timestamp Now() { return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()); }
 
 std::string FormatIso(Timestamp time) { return std::format("{:%FT%TZ}", time); }

@@ -24,6 +24,14 @@ struct CivilDate {
 std::int64_t DaysSinceEpoch(CivilDate date);
 CivilDate DateOf(std::int64_t days_since_epoch);
 
+/// With at least four digits.
+std::string FormatYear(std::int64_t year);
+
+/// Rounds down, so that a time before 1970 falls in its own second or day. `unit` is positive.
+constexpr std::int64_t FloorDivide(std::int64_t value, std::int64_t unit) {
+  return (value / unit) - (value % unit < 0 ? 1 : 0);
+}
+
 Timestamp Now();
 std::string FormatIso(Timestamp time);
 
