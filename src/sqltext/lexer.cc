@@ -2,8 +2,10 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <utility>
 
@@ -73,12 +75,17 @@ class Lexer {
     Emit(kind, std::string(text_.substr(start_, end - start_)));
   }
 
+  [[nodiscard]] bool SeesLineComment() const {
+    const bool has_dashes = At(at_) == '-' && At(at_ + 1) == '-';
+    return options_.is_hive ? has_dashes : At(at_) == '#' || (has_dashes && At(at_ + 2) <= ' ');
+  }
+
   bool SkipBlank() {
     if (absl::ascii_isspace(At(at_))) {
       ++at_;
-    } else if (At(at_) == '#' || (At(at_) == '-' && At(at_ + 1) == '-' && At(at_ + 2) <= ' ')) {
+    } else if (SeesLineComment()) {
       at_ = std::min(text_.find('\n', at_), text_.size());
-    } else if (Accept("/*!")) {
+    } else if (!options_.is_hive && Accept("/*!")) {
       EnterVersionComment(false);
     } else if (options_.is_mariadb && Accept("/*M!")) {
       EnterVersionComment(true);
@@ -137,7 +144,7 @@ class Lexer {
     while (at_ < text_.size()) {
       const char c = text_[at_++];
       if (c == '\\' && kind == Kind::kString && options_.backslash_escapes && at_ < text_.size()) {
-        AppendEscaped(value, text_[at_++]);
+        if (!options_.is_hive || !ReadNumberedEscape(value)) AppendEscaped(value, text_[at_++]);
       } else if (c != quote || Accept({&quote, 1})) {
         value += c;
       } else {
@@ -145,6 +152,23 @@ class Lexer {
       }
     }
     Emit(Kind::kUnfinished, {});
+  }
+
+  /// After a backslash: three octal digits, or `u` and a unit of UTF-16, which may need a second.
+  bool ReadNumberedEscape(std::string& value) {
+    static const RE2 kOctal("([01][0-7]{2})");
+    static const RE2 kUnicode(R"((u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|u[[:xdigit:]]{4}))");
+    std::string_view rest = text_.substr(at_);
+    if (int code = 0; RE2::Consume(&rest, kOctal, RE2::Octal(&code))) {
+      value += static_cast<char>(code);
+    } else if (std::string units; RE2::Consume(&rest, kUnicode, &units)) {
+      const auto decoded = nlohmann::json::parse("\"\\" + units + "\"", nullptr, /*allow_exceptions=*/false);
+      value += decoded.is_string() ? decoded.get<std::string>() : "\uFFFD";
+    } else {
+      return false;
+    }
+    at_ = text_.size() - rest.size();
+    return true;
   }
 
   bool ReadBytes() {

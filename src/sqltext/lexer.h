@@ -31,12 +31,14 @@ struct Token {
   [[nodiscard]] bool IsName() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
 };
 
-/// What MySQL's and MariaDB's reading of a text depends on.
+/// What a server's reading of a text depends on.
 struct LexOptions {
   /// Double quotes hold names rather than strings.
   bool ansi_quotes = false;
   bool backslash_escapes = true;
   bool is_mariadb = false;
+  /// Comments and escapes are those of Hive and Spark rather than MySQL.
+  bool is_hive = false;
   /// Decides which comments such as /*!50100 ... */ count as SQL.
   int version = 0;
 };
