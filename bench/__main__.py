@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench import machine, options, report
-from bench.cases import backlog, growth, initial_copy, latency, many_tables, memory
+from bench.cases import backlog, growth, initial_copy, latency, many_tables, memory, plan, targets
 from bench.errors import BenchError
 from bench.mirror import Setup, new_mirror
 from bench.results import Results
@@ -32,6 +32,12 @@ def steps(chosen: options.Options) -> Iterator[Step]:
     if "tables" in chosen.cases:
         for system in System:
             yield f"many tables, {system}", partial(many_tables.measure, system, setup)
+    for shape in chosen.shapes:
+        if "targets" in chosen.cases and shape in targets.SHAPES:
+            yield f"targets, {shape.name}", partial(targets.measure, shape, setup)
+    if "plan" in chosen.cases:
+        for system in System:
+            yield f"plan, {system}", partial(plan.measure, system, setup)
 
 
 def throughput(shape: Shape, cases: list[str], setup: Setup, results: Results) -> None:

@@ -33,8 +33,10 @@ def describe(setup: Setup) -> dict[str, str]:
         "Peers": ", ".join(peers),
         "Debezium": f"{debezium.version()}, one run, at its rate over the second half;"
         f" {' '.join(debezium.JVM_OPTIONS)}; {_listed(debezium.TUNING)}",
-        "Method": f"scale {setup.scale:g}; copy and backlog are medians of {setup.repeat};"
-        " a run counts only if hudi-rs finds the source's row count and sums in the lake",
+        "Method": f"scale {setup.scale:g}; copy, backlog, targets and plan are"
+        f" medians of {setup.repeat};"
+        " a run counts only if hudi-rs (for Hive, pyarrow) finds the source's row count"
+        " and sums in the lake",
     }
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -35,8 +35,9 @@ class Setup:
 
 
 class Mirror:
-    def __init__(self, source: Source, setup: Setup, folder: Path) -> None:
+    def __init__(self, source: Source, setup: Setup, folder: Path, name: str = TASK_NAME) -> None:
         self.source = source
+        self.name = name
         self.folder = folder
         self.lake = folder / "lake"
         self.table = self.path(source.shape.table)
@@ -59,8 +60,9 @@ class Mirror:
 
     def configure(self, tables: Sequence[str] = (), **target: str) -> None:
         """Writes the task file, with defaults for all but `tables` and these keys of `target`."""
+        self._is_log = target.get("mode") == "log"
         task = {
-            "name": TASK_NAME,
+            "name": self.name,
             "source": {"url": self.source.url} | ({"tables": tables} if tables else {}),
             "target": {"path": str(self.lake), **target},
         }
@@ -68,6 +70,25 @@ class Mirror:
 
     def catch_up(self) -> None:
         self._freshet("run", "--until-caught-up")
+
+    def save(self) -> Callable[[], None]:
+        """Returns a function that takes the lake and the source's slot back to this moment."""
+        rewind_source = self.source.save_position(self.name)
+        saved = shutil.copytree(self.lake, self.folder / "saved-lake")
+
+        def rewind() -> None:
+            rewind_source()
+            self._remove_lake()
+            self._restore_lake(saved)
+
+        return rewind
+
+    def measure_plan(self, *options: str) -> Usage:
+        command = [*self._setup.wrapper, str(self._setup.binary), "plan", str(self._task)]
+        return measure([*command, *options], self.source.pid)
+
+    def planned_statuses(self) -> list[str]:
+        return [table["status"] for table in json.loads(self._freshet("plan", "--json"))["tables"]]
 
     def measure_catch_up(self, expected_totals: Totals) -> Usage:
         # Freshet's fsyncs would otherwise wait behind the set-up's unwritten pages.
@@ -99,7 +120,7 @@ class Mirror:
             for table, expected in expected_totals.items()
             for name, ours, theirs in zip(
                 ["the row count", *(f"the sum of {column}" for column in columns)],
-                lake.totals(self.path(table), columns),
+                lake.totals(self.path(table), columns, self._is_log),
                 expected,
                 strict=True,
             )
@@ -110,7 +131,13 @@ class Mirror:
 
     def reset(self) -> None:
         self._freshet("drop")
+        self._remove_lake()
+
+    def _remove_lake(self) -> None:
         shutil.rmtree(self.lake)
+
+    def _restore_lake(self, saved: Path) -> None:
+        shutil.copytree(saved, self.lake)
 
     def _run_command(self) -> list[str | Path]:
         return [*self._setup.wrapper, self._setup.binary, "run", self._task]

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -78,7 +78,7 @@ class MySqlSource(Source):
         self.settle()
 
     def settle(self) -> None:
-        """Purges and writes dirty pages now, so that neither falls into a timed run."""
+        """Purges, and writes dirty pages."""
         self.execute(f"FLUSH TABLES {', '.join(self.shape.tables)} FOR EXPORT", "UNLOCK TABLES")
 
     def count_changes(self, statement: str) -> int:
@@ -113,6 +113,10 @@ class MySqlSource(Source):
 
     def begin_backlog(self, scratch: Path) -> Backlog:
         return BinlogBacklog(self, scratch)
+
+    def save_position(self, task_name: str) -> Callable[[], None]:
+        """The server keeps nothing for a reader of its binlog."""
+        return lambda: None
 
     def summand(self, column: str) -> str:
         (precision,) = self.row(
@@ -181,6 +185,3 @@ class BinlogBacklog(Backlog):
 
     def read_with_debezium(self, changes: int) -> float:
         return self._debezium.discard(changes)
-
-    def rewind_task(self) -> None:
-        """The server keeps nothing for a reader of its binlog."""

@@ -13,7 +13,7 @@ from bench.mirror import Setup
 from bench.shapes import THROUGHPUT_SHAPES, Shape
 from tests.harness.environments import BUILD
 
-CASES = ("copy", "backlog", "latency", "memory", "growth", "tables")
+CASES = ("copy", "backlog", "latency", "memory", "growth", "tables", "targets", "plan")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ def parse() -> Options:
         "--shape",
         type=_some_of(list(shapes)),
         default=shapes,
-        help=f"for copy, backlog and memory, any of {', '.join(shapes)}",
+        help=f"for copy, backlog, memory and targets, any of {', '.join(shapes)}",
     )
     add("--scale", type=float, default=1.0, help="multiplies all sizes (default 1)")
-    add("--repeat", type=int, default=3, help="rounds of copy and backlog (default 3)")
+    add("--repeat", type=int, default=3, help="rounds of each timed run (default 3)")
     add(
         "--wrap",
         type=shlex.split,

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -107,6 +107,14 @@ class PostgresSource(Source):
     def begin_backlog(self, scratch: Path) -> Backlog:
         return SlotBacklog(self, scratch)
 
+    def save_position(self, task_name: str) -> Callable[[], None]:
+        slot, saved = f"freshet_{task_name}", f"saved_{task_name}"
+        self.copy_slot(slot, saved)
+        return lambda: self.copy_slot(saved, slot)
+
+    def settle(self) -> None:
+        self.execute("CHECKPOINT")
+
     def summand(self, column: str) -> str:
         (category,) = self.row(
             "SELECT typcategory FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid"
@@ -117,6 +125,17 @@ class PostgresSource(Source):
     def copy_to_nowhere(self, table_or_query: str) -> Usage:
         statement = f"COPY {table_or_query} TO STDOUT (FORMAT binary)"
         return measure([self.server.bin / "psql", "-X", "-c", statement, self.url], self.pid)
+
+    def copy_slot(self, original: str, copy: str) -> None:
+        """Makes slot `copy` equal to `original`, replacing any slot of that name."""
+        self.execute(
+            # A slot stays in use for a moment after its client has gone.
+            "SELECT pg_terminate_backend(active_pid, 10000) FROM pg_replication_slots"
+            f" WHERE slot_name = '{copy}' AND active",
+            "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"
+            f" WHERE slot_name = '{copy}'",
+            f"SELECT pg_copy_logical_replication_slot('{original}', '{copy}')",
+        )
 
 
 class SlotBacklog(Backlog):
@@ -130,14 +149,14 @@ class SlotBacklog(Backlog):
         self._end_lsn = ""
         binary = "false" if source.shape.text_mode else "true"
         self._options = {"proto_version": "1", "publication_names": PUBLICATION, "binary": binary}
-        self._copy_slot(SLOT, SAVED_SLOT)
+        source.copy_slot(SLOT, SAVED_SLOT)
 
     def end(self) -> None:
-        self._source.execute("CHECKPOINT")
+        self._source.settle()
         (self._end_lsn,) = self._source.row("SELECT pg_current_wal_flush_lsn()::text")
 
     def read_with_tool(self) -> Usage:
-        self._copy_slot(SAVED_SLOT, BASELINE_SLOT)
+        self._source.copy_slot(SAVED_SLOT, BASELINE_SLOT)
         command = [
             str(self._source.server.bin / "pg_recvlogical"),
             f"--dbname={self._source.url}",
@@ -159,7 +178,7 @@ class SlotBacklog(Backlog):
         )
 
     def read_with_debezium(self, changes: int) -> float:
-        self._copy_slot(SAVED_SLOT, BASELINE_SLOT)
+        self._source.copy_slot(SAVED_SLOT, BASELINE_SLOT)
         connector = {
             "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
             "database.port": self._source.server.port,
@@ -171,17 +190,3 @@ class SlotBacklog(Backlog):
             "publication.autocreate.mode": "disabled",
         }
         return Debezium(connector, self._scratch).discard(changes)
-
-    def rewind_task(self) -> None:
-        self._copy_slot(SAVED_SLOT, SLOT)
-
-    def _copy_slot(self, original: str, copy: str) -> None:
-        """Makes slot `copy` equal to `original`, replacing any slot of that name."""
-        self._source.execute(
-            # A slot stays in use for a moment after its client has gone.
-            "SELECT pg_terminate_backend(active_pid, 10000) FROM pg_replication_slots"
-            f" WHERE slot_name = '{copy}' AND active",
-            "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots"
-            f" WHERE slot_name = '{copy}'",
-            f"SELECT pg_copy_logical_replication_slot('{original}', '{copy}')",
-        )

@@ -7,14 +7,18 @@ from bench.results import (
     IDLE_TABLES_FACTOR,
     LATENCY_P99_SECONDS,
     PEAK_MIB,
+    PLAN_SECONDS,
     SHARE_OF_LIMIT,
     Baseline,
     CommitCost,
     Growth,
     Latency,
     ManyTables,
+    PlanTime,
     Results,
     Run,
+    S3Requests,
+    TargetSpeed,
     Throughput,
 )
 from bench.usage import CORES
@@ -32,6 +36,9 @@ def markdown(machine: Mapping[str, str], results: Results) -> str:
         _section(
             "Many tables, few busy", [r for m in results.many_tables for r in _tables_rows(m)]
         ),
+        _section("Targets", [_target_row(result) for result in results.target_speeds]),
+        _section("Requests to S3", [_requests_row(result) for result in results.s3_requests]),
+        _section("The plan", [_plan_row(result) for result in results.plans]),
         _section("Peak memory", [_memory_row(run) for run in results.runs]),
         *(f"**Failed:** {failure}" for failure in results.failures),
     ]
@@ -132,6 +139,47 @@ def _commit_cost_row(cost: CommitCost) -> Row:
         "Commit": f"{cost.seconds * 1000:,.0f} ms",
         "Its files": f"{cost.files:,.0f}",
         "Its KiB": f"{cost.bytes / 1024:,.0f}",
+    }
+
+
+def _target_row(result: TargetSpeed) -> Row:
+    ratio = result.baseline.seconds / result.freshet.seconds
+    row = {
+        "Shape": result.shape.name,
+        "Work": result.work,
+        "Into": result.target,
+        "Rows or changes/s": _rate(result.rows / result.freshet.seconds),
+        "Freshet's CPU": f"{result.freshet.cpu_seconds:.2f}",
+        "Ratio to Hudi": f"{ratio:.2f}",
+    }
+    if result.target_ratio is None:
+        return row
+    return row | {
+        "Target": f"{result.target_ratio:g}",
+        "Result": _verdict(ratio >= result.target_ratio),
+    }
+
+
+def _requests_row(result: S3Requests) -> Row:
+    return {
+        "Shape": result.shape.name,
+        "Work": result.work,
+        "Commits": f"{result.commits:,}",
+        "Requests per commit": f"{result.by_method.total() / result.commits:.1f}",
+        **{method: f"{n / result.commits:.1f}" for method, n in sorted(result.by_method.items())},
+    }
+
+
+def _plan_row(result: PlanTime) -> Row:
+    usage = result.freshet
+    return {
+        "Source": result.shape.name,
+        "Lake": result.situation,
+        "Command": result.command,
+        "Seconds": f"{usage.seconds:.2f}",
+        "Peak MiB": f"{usage.peak_mib:,.0f}",
+        "Target": f"under {PLAN_SECONDS} s and {PEAK_MIB} MiB",
+        "Result": _verdict(usage.seconds < PLAN_SECONDS and usage.peak_mib < PEAK_MIB),
     }
 
 

@@ -1,5 +1,6 @@
 """What was measured, and whether it meets its target."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from bench.shapes import Shape
@@ -9,6 +10,7 @@ SHARE_OF_LIMIT = 0.8
 LATENCY_P99_SECONDS = 1.5
 PACED_CHANGES_PER_SECOND = 20_000
 PEAK_MIB = 512
+PLAN_SECONDS = 5
 HANDFUL_OF_FILES = 5
 # The most that idle tables may multiply a commit's time and files by.
 IDLE_TABLES_FACTOR = 1.5
@@ -95,6 +97,36 @@ class ManyTables:
 
 
 @dataclass(frozen=True)
+class TargetSpeed:
+    """The same work into one kind of target, and into a Hudi mirror on a local disk."""
+
+    shape: Shape
+    work: str
+    target: str
+    rows: int
+    freshet: Usage
+    baseline: Usage
+    # None if it is shown only for comparison.
+    target_ratio: float | None
+
+
+@dataclass(frozen=True)
+class S3Requests:
+    shape: Shape
+    work: str
+    commits: int
+    by_method: Counter[str]
+
+
+@dataclass(frozen=True)
+class PlanTime:
+    shape: Shape
+    situation: str
+    command: str
+    freshet: Usage
+
+
+@dataclass(frozen=True)
 class Run:
     """One line of the memory table."""
 
@@ -111,5 +143,8 @@ class Results:
     latencies: list[Latency] = field(default_factory=list)
     growths: list[Growth] = field(default_factory=list)
     many_tables: list[ManyTables] = field(default_factory=list)
+    target_speeds: list[TargetSpeed] = field(default_factory=list)
+    s3_requests: list[S3Requests] = field(default_factory=list)
+    plans: list[PlanTime] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)

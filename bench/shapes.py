@@ -132,7 +132,24 @@ CASCADE = Shape(
     backlog_only=True,
 )
 
+MYSQL_ORDERS = _in_mysql(ORDERS)
+
+
+def many_tables(system: System, count: int) -> Shape:
+    """Its tables have no script: the case makes them."""
+    first, *others = (f"table_{number:04}" for number in range(count))
+    return Shape(
+        name=f"{count:,} tables in {system}",
+        scripts=(),
+        table=first,
+        other_tables=tuple(others),
+        checked_columns=("amount", "id"),
+        system=system,
+    )
+
+
 THROUGHPUT_SHAPES = (
     *(ORDERS, RANDOM_KEYS, COMPOSITE_KEYS, WIDE, TEXT_TYPES, LARGE_VALUES, ONE_ROW),
-    *map(_in_mysql, (ORDERS, RANDOM_KEYS, ONE_ROW, CASCADE)),
+    MYSQL_ORDERS,
+    *map(_in_mysql, (RANDOM_KEYS, ONE_ROW, CASCADE)),
 )

@@ -1,7 +1,7 @@
 """What the cases need of a throwaway server that holds one shape's tables."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
 from pathlib import Path
@@ -41,10 +41,6 @@ class Backlog(ABC):
     @abstractmethod
     def read_with_debezium(self, changes: int) -> float:
         """Returns the seconds taken. Works once."""
-
-    @abstractmethod
-    def rewind_task(self) -> None:
-        """Puts back whatever the server knew of the task's position at the start."""
 
 
 class Source(ABC):
@@ -97,6 +93,14 @@ class Source(ABC):
     @abstractmethod
     def begin_backlog(self, scratch: Path) -> Backlog:
         """Needs a task that has caught up."""
+
+    @abstractmethod
+    def save_position(self, task_name: str) -> Callable[[], None]:
+        """Returns a function that puts back whatever the server now knows of the task's place."""
+
+    @abstractmethod
+    def settle(self) -> None:
+        """Does the work that writes have left, so that none falls into a timed run."""
 
     @abstractmethod
     def summand(self, column: str) -> str:

@@ -1,7 +1,6 @@
 """A backlog of changes, beside the server's own tool and Debezium discarding the same stretch."""
 
 import os
-import shutil
 
 from bench import peers
 from bench.mirror import Mirror
@@ -17,7 +16,7 @@ def measure(mirror: Mirror, repeat: int, results: Results) -> None:
     shape = source.shape
     if not mirror.lake.exists():
         mirror.catch_up()
-    saved_lake = shutil.copytree(mirror.lake, mirror.folder / "saved-lake")
+    rewind = mirror.save()
     backlog = source.begin_backlog(mirror.folder)
 
     changes = source.count_changes(shape.churn_statement())
@@ -32,9 +31,7 @@ def measure(mirror: Mirror, repeat: int, results: Results) -> None:
         os.sync()
         tool_runs.append(backlog.read_with_tool())
         cheap_reads.append(backlog.read_cheaply())
-        backlog.rewind_task()
-        shutil.rmtree(mirror.lake)
-        shutil.copytree(saved_lake, mirror.lake)
+        rewind()
         freshet_runs.append(mirror.measure_catch_up(expected))
 
     freshet, cheap_read = Usage.typical(freshet_runs), Usage.typical(cheap_reads)

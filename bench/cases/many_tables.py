@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.errors import BenchError
 from bench.mirror import Mirror, Setup, new_mirror
 from bench.results import CommitCost, ManyTables, Results, Run
-from bench.shapes import Shape, System
+from bench.shapes import System, many_tables
 from bench.source import Source
 from bench.usage import MeteredProcess
 from tests.harness.lake import instants
@@ -29,16 +29,9 @@ TIMEOUT_SECONDS = 60
 
 def measure(system: System, setup: Setup, results: Results) -> None:
     count = max(round(TABLES * setup.scale), 2 * BUSY_TABLES)
-    tables = [f"table_{number:04}" for number in range(count)]
+    shape = many_tables(system, count)
+    tables = shape.tables
     busy = tables[:: count // BUSY_TABLES][:BUSY_TABLES]
-    shape = Shape(
-        name=f"{count:,} tables in {system}",
-        scripts=(),
-        table=tables[0],
-        other_tables=tuple(tables[1:]),
-        checked_columns=("amount", "id"),
-        system=system,
-    )
     with new_mirror(shape, setup) as mirror:
         _create(mirror.source)
         mirror.configure(tables=busy, commit_interval=COMMIT_INTERVAL)
