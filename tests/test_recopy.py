@@ -1,47 +1,20 @@
 """A new copy is built beside the live table and swapped in, while the other tables stream."""
 
-import socket
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.ddl import has_passed, lake_ids, lake_rows, states, two_sources
+from tests.harness.gate import MARK, gated
 from tests.harness.lake import READERS, data_files, instants
-from tests.harness.relay import Relay
 from tests.marks import both_table_types, every_source, on, with_items
 
 pytestmark = [with_items, pytest.mark.usefixtures("counter")]
 
 # In the rows of `items` above 50, which no test changes, so that only a copy reads it.
-MARK = "seen by copies alone"
 MARK_ITEMS = f"UPDATE items SET name = '{MARK}' WHERE id > 50"
 ADD_SIZE = "ALTER TABLE items ADD COLUMN size int DEFAULT 7"
 DROP_STOCK = "ALTER TABLE items DROP COLUMN stock"
-
-
-class Gate(Relay):
-    """While shut, stalls each connection that is about to deliver MARK."""
-
-    def __init__(self, server_port):
-        super().__init__(server_port)
-        self.shut = False
-        self.reached = threading.Event()
-
-    def _forward(self, sender, peers):
-        if self.shut and MARK.encode() in self._peek(sender):
-            self.reached.set()
-            time.sleep(0.002)
-        else:
-            super()._forward(sender, peers)
-
-    @staticmethod
-    def _peek(sender):
-        try:
-            return sender.recv(1 << 16, socket.MSG_PEEK)
-        except ConnectionError:
-            return b""
 
 
 @pytest.fixture
@@ -53,9 +26,7 @@ def counter(db):
 def gate(db, task, items):
     """Holds a copy of `items` after it has taken its snapshot."""
     db.execute(MARK_ITEMS)
-    with Gate(db.server.port) as gate:
-        url = db.url.replace(f":{db.server.port}/", f":{gate.port}/")
-        task.configure(source={"url": url if db.is_postgres else f"{url}?ssl-mode=DISABLED"})
+    with gated(task) as gate:
         yield gate
 
 
