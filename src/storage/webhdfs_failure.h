@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/error.h"
+#include "storage/http.h"
+
+namespace freshet::storage {
+
+/// The Java exception that a node reports, such as FileNotFoundException; empty if there is none.
+std::string HdfsException(const HttpResponse& response);
+
+/// What a failed request to `node` means. `action` completes "Cannot ...". The result holds no delegation token.
+Problem HdfsProblem(std::string_view action, std::string_view node, const HttpResponse& response);
+
+}  // namespace freshet::storage
