@@ -15,6 +15,11 @@ struct StorageUrl {
   std::string path{};
   /// For S3 `endpoint` and `region`; for WebHDFS `user`.
   std::map<std::string, std::string> options{};
+
+  /// With no options. For a local disk, the bare path.
+  [[nodiscard]] std::string Format() const {
+    return scheme.empty() ? path : scheme + "://" + authority + (path == "/" ? "" : path);
+  }
 };
 
 }  // namespace freshet

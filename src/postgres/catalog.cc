@@ -173,7 +173,7 @@ class CatalogReader {
 Setup::Setup(const Task& task)
     : settings(task.source),
       own_name(OwnName(task.name)),
-      label("Freshet mirrors this to " + task.target.path.string()),
+      label("Freshet mirrors this to " + task.target.path.Format()),
       slot(OwnsSlot() ? own_name : settings.slot),
       publication(OwnsPublication() ? own_name : settings.publication),
       ignores_renames(task.ddl[ChangeKind::kRenameTable] == Policy::kIgnore) {}

@@ -97,7 +97,14 @@ void Setting::ReadKeys(const std::map<std::string, Reader>& readers, const std::
   });
   if (missing.empty()) return;
   Fail(std::format("lacks the key '{}'", *missing.begin()),
-       "Every task needs name, source.url and target.path. `freshet init` writes a file that has them.");
+       std::format("{} needs {}. `freshet init` writes a file to start from, and docs/task-file.md has every key.",
+                   key_.empty() ? "A task" : "It", absl::StrJoin(required, " and ")));
+}
+
+void Setting::ForEachItem(const Reader& read) const {
+  if (node_.IsNull()) return;
+  if (!node_.IsSequence()) return read(*this);
+  for (const YAML::Node& item : node_) read(Setting(item, file_, item.Mark().line, key_));
 }
 
 std::string Setting::Text(const Quote& quote) const {
@@ -121,7 +128,7 @@ std::string Setting::Text(const Quote& quote) const {
 std::vector<std::string> Setting::TextList() const {
   if (!node_.IsSequence()) return {Text()};
   std::vector<std::string> texts;
-  for (const YAML::Node& item : node_) texts.push_back(Setting(item, file_, item.Mark().line, key_).Text());
+  ForEachItem([&](const Setting& item) { texts.push_back(item.Text()); });
   return texts;
 }
 
@@ -136,6 +143,19 @@ std::string Setting::Choice(const std::vector<std::string>& choices) const {
   if (std::ranges::contains(choices, text)) return text;
   Fail(std::format("cannot be '{}'", Text()),
        std::format("Did you mean '{}'? It may be {}.", Nearest(text, choices), absl::StrJoin(choices, " or ")));
+}
+
+std::string Setting::Regex() const {
+  std::string pattern = Text();
+  if (const RE2 regex(pattern, RE2::Quiet); !regex.ok() || pattern.empty()) {
+    Fail("is not a regular expression: " + (regex.ok() ? "it is empty" : regex.error()),
+         R"(Use RE2's syntax in single quotes, such as 'sales\..*'.)");
+  }
+  return pattern;
+}
+
+bool Setting::Flag() const {
+  return RE2::FullMatch(Matching("(?i)true|yes|on|false|no|off", "Use true or false."), "(?i)true|yes|on");
 }
 
 /// `units` gives the factor for each pattern of spellings.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,17 @@ class Setting {
 
   /// Passes each entry to the reader for its key. A key with a null reader is known but not supported.
   void ReadKeys(const std::map<std::string, Reader>& readers, const std::vector<std::string>& required = {}) const;
+  /// A single value counts as a list of one.
+  void ForEachItem(const Reader& read) const;
   void ForEachEntry(const std::function<void(const std::string&, const Setting&)>& read) const;
+
+  /// For a value whose meaning depends on keys that may come after it.
+  static Reader KeepIn(std::optional<Setting>& kept) {
+    return [&kept](const Setting& setting) { kept.emplace(setting); };
+  }
+
+  [[nodiscard]] bool IsNull() const { return node_.IsNull(); }
+  [[nodiscard]] bool IsScalar() const { return node_.IsScalar(); }
 
   /// With each `${NAME}` replaced by the environment's value. `quote` may escape that for the text around it.
   using Quote = std::function<std::string(std::string_view before, std::string_view after, std::string value)>;
@@ -32,6 +43,9 @@ class Setting {
   [[nodiscard]] std::string Matching(const char* pattern, const std::string& remedy) const;
   /// In any letter case. Returns the choice as it is spelled in `choices`.
   [[nodiscard]] std::string Choice(const std::vector<std::string>& choices) const;
+  /// A pattern that RE2 takes.
+  [[nodiscard]] std::string Regex() const;
+  [[nodiscard]] bool Flag() const;
   [[nodiscard]] Duration TimeSpan() const;
   [[nodiscard]] std::size_t Bytes(std::size_t least, std::size_t most) const;
 

@@ -32,10 +32,20 @@ source:
 
 target:
   # Tables land in PATH/DATABASE/TABLE. A relative path starts at this file.
+  # It may also be s3://BUCKET/PREFIX or webhdfs://HOST:9870/PATH.
   path: {}
+  # format: hudi                # or hive, which is always a log
+  # mode: mirror                # or log: a row for each change
   # table_type: merge_on_read   # or copy_on_write
-  # commit_interval: 5s
+  # commit_interval: 5s         # 1m for hive
   # compact_within: 1h          # how far base files may trail the logs
+  # partition: {{interval: day, column: created_at}}
+  # metastore: thrift://metastore:9083
+  # naming: {{prefix: ods_}}
+
+# `freshet plan` shows what becomes of each table.
+# tables:
+#   orders: {{target: orders_v2, exclude_columns: [card]}}
 
 # What to do at each kind of schema change: apply, ignore or error.
 # ddl: {{add_column: apply, drop_column: apply, drop_table: ignore}}

@@ -15,14 +15,14 @@
 
 #include "core/error.h"
 #include "task/setting.h"
+#include "task/table_settings.h"
+#include "task/target_settings.h"
 #include "task/url.h"
 
 namespace freshet {
 namespace {
 
 constexpr std::size_t kLargestFile = 4 * kMiB;
-constexpr const char* kTargetName = "[A-Za-z0-9_]{1,128}";
-constexpr const char* kTargetNameRemedy = "Use up to 128 letters, digits and underscores.";
 
 std::size_t AvailableCores() {
   cpu_set_t cores;
@@ -44,15 +44,6 @@ void ReadUrl(const Setting& setting, SourceSettings& source) {
     setting.FailUnsupported(std::format("with {}:// ", scheme), remedy);
   }
   source.url = EscapePassword(scheme + rest);
-}
-
-std::string ReadRegex(const Setting& setting) {
-  std::string pattern = setting.Text();
-  if (const RE2 regex(pattern, RE2::Quiet); !regex.ok() || pattern.empty()) {
-    setting.Fail("is not a regular expression: " + (regex.ok() ? "it is empty" : regex.error()),
-                 R"(Use RE2's syntax in single quotes, such as 'sales\..*'.)");
-  }
-  return pattern;
 }
 
 void ReadStart(const Setting& setting, SourceSettings& source) {
@@ -78,9 +69,9 @@ void ReadSource(const Setting& section, SourceSettings& source) {
   section.ReadKeys(
       {{"url", [&](const Setting& s) { ReadUrl(s, source); }},
        {"tables", read_tables},
-       {"regex", [&](const Setting& s) { source.selection.regex = ReadRegex(s); }},
+       {"regex", [&](const Setting& s) { source.selection.regex = s.Regex(); }},
        {"exclude", [&](const Setting& s) { source.selection.exclude = s.TextList(); }},
-       {"start", [&](const Setting& s) { start.emplace(s); }},
+       {"start", Setting::KeepIn(start)},
        {"slot",
         [&](const Setting& s) { source.slot = s.Matching("[a-z0-9_]{1,63}", "Slot names hold a-z, 0-9 and _."); }},
        {"publication", [&](const Setting& s) { source.publication = s.Matching(".{1,63}", "Name a publication."); }},
@@ -98,71 +89,6 @@ void ReadSource(const Setting& section, SourceSettings& source) {
     section.Fail("starts at a position, but a new slot cannot reach back to one",
                  "Name a slot that holds the position in source.slot, or start from snapshot or now.");
   }
-}
-
-std::filesystem::path ReadTargetPath(const Setting& setting, const std::filesystem::path& file) {
-  std::string path = setting.Text();
-  RE2::Replace(&path, "^file://", "");
-  if (std::string scheme; RE2::PartialMatch(path, R"(^(\w+://))", &scheme)) {
-    setting.FailUnsupported(std::format("with {} ", scheme), "Name a folder on a local disk.");
-  }
-  if (path.empty()) setting.Fail("is empty", "Name a folder.");
-  if (path.starts_with('~')) setting.Fail("starts with ~, which only a shell expands", "Write ${HOME} instead.");
-  // The empty element makes every spelling end in a slash, which parent_path() then removes.
-  return (std::filesystem::absolute(file.parent_path() / path) / "").lexically_normal().parent_path();
-}
-
-/// For a key of which this release has only the first choice.
-Setting::Reader OnlyFirstOf(std::vector<std::string> choices) {
-  return [choices = std::move(choices)](const Setting& s) {
-    if (const std::string choice = s.Choice(choices); choice != choices[0]) {
-      s.FailUnsupported(std::format("'{}' ", choice), std::format("Use {}.", choices[0]));
-    }
-  };
-}
-
-void ReadTarget(const Setting& section, const std::filesystem::path& file, TargetSettings& target) {
-  section.ReadKeys({{"path", [&](const Setting& s) { target.path = ReadTargetPath(s, file); }},
-                    {"database",
-                     [&](const Setting& s) {
-                       target.database = absl::AsciiStrToLower(s.Matching(kTargetName, kTargetNameRemedy));
-                       if (target.database == "_freshet")
-                         s.Fail("names the folder of Freshet's own state", "Choose another.");
-                     }},
-                    {"format", OnlyFirstOf({"hudi", "hive"})},
-                    {"mode", OnlyFirstOf({"mirror", "log"})},
-                    {"table_type",
-                     [&](const Setting& s) {
-                       target.copy_on_write = s.Choice({"merge_on_read", "copy_on_write"}) == "copy_on_write";
-                     }},
-                    {"commit_interval", [&](const Setting& s) { target.commit_interval = s.TimeSpan(); }},
-                    {"compact_within", [&](const Setting& s) { target.compact_within = s.TimeSpan(); }},
-                    {"retention", [&](const Setting& s) { target.retention = s.TimeSpan(); }},
-                    // A log may reach twice this, and its block must stay under 2 GiB.
-                    {"file_size", [&](const Setting& s) { target.file_bytes = s.Bytes(64 * kKiB, 512 * kMiB); }},
-                    {"partition", nullptr},
-                    {"metastore", nullptr},
-                    {"naming", nullptr},
-                    {"merge", nullptr},
-                    {"fields", nullptr}},
-                   {"path"});
-}
-
-void ReadTables(const Setting& section, std::map<std::string, TableSettings>& tables) {
-  section.ForEachEntry([&](const std::string& name, const Setting& entry) {
-    TableSettings& table = tables[name];
-    entry.ReadKeys(
-        {{"target",
-          [&](const Setting& s) { table.target = absl::AsciiStrToLower(s.Matching(kTargetName, kTargetNameRemedy)); }},
-         {"key", nullptr},
-         {"types", nullptr},
-         {"exclude_columns", nullptr},
-         {"rename_columns", nullptr},
-         {"fields", nullptr},
-         {"partition", nullptr},
-         {"create_sql", nullptr},
-         {"adopt", nullptr}});
-  });
 }
 
 void ReadPolicies(const Setting& section, DdlPolicies& policies) {
@@ -189,10 +115,12 @@ void CheckDescription(const Setting& setting) {
   if (RE2::PartialMatch(setting.Text(), "(?s)^.{1000}.")) setting.Fail("is too long", "Keep to 1,000 characters.");
 }
 
-void CheckTimezone(const Setting& setting) {
-  if (absl::TimeZone zone; setting.Text().contains("..") || !absl::LoadTimeZone(setting.Text(), &zone)) {
-    setting.Fail(std::format("cannot be '{}'", setting.Text()), "Use a name such as UTC or Asia/Shanghai.");
-  }
+std::string ReadTimezone(const Setting& setting) {
+  // Abseil also takes a file's path and "localtime", which mean something else on the next machine.
+  std::string name = setting.Text();
+  if (absl::TimeZone zone; !RE2::FullMatch(name, R"([A-Z][\w/+-]*)") || !absl::LoadTimeZone(name, &zone))
+    setting.Fail(std::format("cannot be '{}'", name), "Use a name such as UTC or Asia/Shanghai.");
+  return name;
 }
 
 }  // namespace
@@ -200,6 +128,9 @@ void CheckTimezone(const Setting& setting) {
 Task ParseTask(const std::string& text, const std::filesystem::path& file) {
   Task task;
   task.threads = AvailableCores();
+  std::string timezone = "UTC";
+  std::optional<Setting> target;
+  std::optional<Setting> tables;
   Setting::Parse(text, file)
       .ReadKeys({{"name",
                   [&](const Setting& s) {
@@ -207,10 +138,10 @@ Task ParseTask(const std::string& text, const std::filesystem::path& file) {
                         s.Matching("[a-z][a-z0-9_]{3,62}", "Use 4 to 63 of a-z, 0-9 and _, starting with a letter.");
                   }},
                  {"description", CheckDescription},
-                 {"timezone", CheckTimezone},
+                 {"timezone", [&](const Setting& s) { timezone = ReadTimezone(s); }},
                  {"source", [&](const Setting& s) { ReadSource(s, task.source); }},
-                 {"target", [&](const Setting& s) { ReadTarget(s, file, task.target); }},
-                 {"tables", [&](const Setting& s) { ReadTables(s, task.tables); }},
+                 {"target", Setting::KeepIn(target)},
+                 {"tables", Setting::KeepIn(tables)},
                  {"heartbeat",
                   [&](const Setting& section) {
                     section.ReadKeys({{"interval", [&](const Setting& s) { task.heartbeat_interval = s.TimeSpan(); }},
@@ -220,6 +151,8 @@ Task ParseTask(const std::string& text, const std::filesystem::path& file) {
                  {"ddl", [&](const Setting& s) { ReadPolicies(s, task.ddl); }},
                  {"consistency", nullptr}},
                 {"name", "source", "target"});
+  task.target = ReadTargetSettings(target.value(), file, timezone);
+  if (tables) task.tables = ReadTableSettings(*tables, task.target.is_log, timezone);
   task.threads = std::min(task.threads, task.memory.most_threads());
   return task;
 }
