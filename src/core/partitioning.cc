@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
@@ -10,6 +11,7 @@
 #include <re2/re2.h>
 
 #include <format>
+#include <ranges>
 #include <set>
 
 #include "core/error.h"
@@ -57,10 +59,11 @@ std::string UnescapeAsHive(std::string_view escaped) {
 
 std::string FillPattern(std::string_view pattern, std::optional<absl::CivilHour> time) {
   if (!time) return std::string(pattern.contains('%') ? kDefaultPartition : pattern);
+  const auto pad = [](int number) { return absl::StrCat(absl::Dec(number, absl::kZeroPad2)); };
   return absl::StrReplaceAll(pattern, {{"%Y", FormatYear(time->year())},
-                                       {"%m", std::format("{:02}", time->month())},
-                                       {"%d", std::format("{:02}", time->day())},
-                                       {"%H", std::format("{:02}", time->hour())}});
+                                       {"%m", pad(time->month())},
+                                       {"%d", pad(time->day())},
+                                       {"%H", pad(time->hour())}});
 }
 
 std::string PartitionAt(std::string_view layout, std::optional<absl::CivilHour> time) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "core/arrow_status.h"
 #include "core/declared_type.h"

@@ -12,7 +12,9 @@
 #include <vector>
 
 #include "core/change_batch.h"
+#include "core/declared_type.h"
 #include "core/error.h"
+#include "core/text_to_column.h"
 
 /// What several unit tests share.
 namespace freshet::testing {
@@ -53,6 +55,25 @@ inline std::string FromHex(std::string_view spaced) {
   std::string bytes;
   if (!absl::HexStringToBytes(hex, &bytes)) throw std::invalid_argument(hex);
   return bytes;
+}
+
+inline Column ColumnOf(std::string name, std::string_view declared_type) {
+  Column column{.name = std::move(name), .type = nullptr};
+  if (!SetDeclaredType(column, declared_type)) throw std::invalid_argument(std::string(declared_type));
+  return column;
+}
+
+inline std::shared_ptr<arrow::Array> ArrayOf(const std::shared_ptr<arrow::DataType>& type,
+                                             const std::vector<std::optional<std::string>>& texts) {
+  ColumnBuilder column(type);
+  for (const auto& text : texts) {
+    if (!text) {
+      column.AppendNull();
+    } else if (!AppendFromText(column, *text)) {
+      throw std::invalid_argument(*text);
+    }
+  }
+  return column.Finish();
 }
 
 using Rows = std::multimap<std::int64_t, std::string>;

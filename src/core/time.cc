@@ -1,5 +1,6 @@
 #include "core/time.h"
 
+#include <absl/strings/str_cat.h>
 #include <absl/time/civil_time.h>
 
 #include <format>
@@ -18,7 +19,9 @@ CivilDate DateOf(std::int64_t days_since_epoch) {
   return {.year = day.year(), .month = day.month(), .day = day.day()};
 }
 
-std::string FormatYear(std::int64_t year) { return std::format("{:0{}}", year, year < 0 ? 5 : 4); }
+std::string FormatYear(std::int64_t year) {
+  return absl::StrCat(absl::Dec(year, year < 0 ? absl::kZeroPad5 : absl::kZeroPad4));
+}
 
 Timestamp Now() { return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()); }
 

@@ -72,8 +72,10 @@ bool AppendReal(ColumnBuilder& column, std::string_view text) {
 
 bool AppendTruth(ColumnBuilder& column, std::string_view text) {
   const auto is = [&](std::string_view word) { return absl::EqualsIgnoreCase(text, word); };
-  const bool value = is("true") || is("t") || is("1");
-  if (!value && !is("false") && !is("f") && !is("0")) return false;
+  const auto number = ExactNumber::Parse(text);
+  const auto digit = number ? number->Unscaled(1, 0) : std::nullopt;
+  const bool value = is("true") || is("t") || digit == 1;
+  if (!value && !is("false") && !is("f") && digit != 0) return false;
   column.Append(value);
   return true;
 }
@@ -98,6 +100,14 @@ bool AppendText(ColumnBuilder& column, std::string_view text, NarrowLimit limit)
   }
 }
 
+/// A double that came from a float prints more digits than that did, but is the same number.
+std::optional<float> AsExactFloat(const arrow::Array& values, std::int64_t row) {
+  if (values.type_id() != arrow::Type::DOUBLE) return std::nullopt;
+  const double value = static_cast<const arrow::DoubleArray&>(values).Value(row);
+  if (std::abs(value) > std::numeric_limits<float>::max() || static_cast<float>(value) != value) return std::nullopt;
+  return static_cast<float>(value);
+}
+
 /// If it returns false, it may have appended a stand-in, or left a list open.
 bool AppendConverted(ColumnBuilder& column, const arrow::Array& values, std::int64_t row, NarrowLimit limit) {
   const arrow::Type::type from = values.type_id();
@@ -112,6 +122,8 @@ bool AppendConverted(ColumnBuilder& column, const arrow::Array& values, std::int
     column.EndList();
   } else if (from == arrow::Type::FLOAT && to == arrow::Type::DOUBLE) {
     column.Append(double{static_cast<const arrow::FloatArray&>(values).Value(row)});
+  } else if (const auto narrow = to == arrow::Type::FLOAT ? AsExactFloat(values, row) : std::nullopt) {
+    column.Append(*narrow);
   } else if (from == arrow::Type::BOOL && !arrow::is_base_binary_like(to)) {
     return AppendText(column, static_cast<const arrow::BooleanArray&>(values).Value(row) ? "1" : "0", limit);
   } else if (from == arrow::Type::STRING) {

@@ -5,7 +5,6 @@
 #include <arrow/api.h>
 #include <arrow/util/formatting.h>
 
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "core/exact_number.h"
@@ -25,17 +24,20 @@ std::string TextOfReal(const arrow::Array& values, std::int64_t row) {
   return formatter(ValueAt<Type>(values, row), [](std::string_view text) { return std::string(text); });
 }
 
+absl::Dec TwoDigits(std::int64_t number) { return absl::Dec(number, absl::kZeroPad2); }
+
 // Arrow prints no year past 32767, so these two do not ask it.
 std::string TextOfDate(std::int64_t days) {
   const CivilDate date = DateOf(days);
-  return std::format("{}-{:02}-{:02}", FormatYear(date.year), date.month, date.day);
+  return absl::StrCat(FormatYear(date.year), "-", TwoDigits(date.month), "-", TwoDigits(date.day));
 }
 
 std::string TextOfTimestamp(std::int64_t micros) {
   const std::int64_t in_day = ((micros % kMicrosPerDay) + kMicrosPerDay) % kMicrosPerDay;
   const std::int64_t seconds = in_day / kMicrosPerSecond;
-  return std::format("{} {:02}:{:02}:{:02}.{:06}Z", TextOfDate(FloorDivide(micros, kMicrosPerDay)), seconds / 3600,
-                     seconds / 60 % 60, seconds % 60, in_day % kMicrosPerSecond);
+  return absl::StrCat(TextOfDate(FloorDivide(micros, kMicrosPerDay)), " ", TwoDigits(seconds / 3600), ":",
+                      TwoDigits(seconds / 60 % 60), ":", TwoDigits(seconds % 60), ".",
+                      absl::Dec(in_day % kMicrosPerSecond, absl::kZeroPad6), "Z");
 }
 
 std::string JsonOfElement(const arrow::Array& elements, std::int64_t index) {
