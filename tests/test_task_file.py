@@ -1,5 +1,7 @@
 """A mistake in the task file is reported with its place, before anything is touched."""
 
+import json
+
 import pytest
 
 from tests.harness.lake import read_hudi
@@ -72,6 +74,96 @@ def test_a_bad_value_gets_its_line(valid, rejection_of, addition):
     assert "task.yaml:6" in rejection_of(f"{valid}{addition}\n")
 
 
+@pytest.mark.parametrize(
+    ("addition", "words"),
+    [
+        ("  mode: mirror\n  format: hive", "TABLE_current"),
+        ("  table_type: copy_on_write\n  format: hive", "only for Hudi"),
+        ("  database: _Freshet", "own state"),
+        ("  location: /lake", "not a URL"),
+        ("  partition: daily", "Did you mean 'day'?"),
+        ("  partition: {interval: none, column: at}", "its interval is none"),
+        ('  partition: {interval: hour, layout: "dt=%Y%m%d"}', "its layout is not"),
+        ("  partition: {layout: dt=yyyyMMdd}", "has none of %Y"),
+        ('  partition: {layout: "../dt=%Y"}', "NAME=PATTERN"),
+        ("  metastore: jdbc:hive2://127.0.0.1:10000", "HiveServer2"),
+        ("  metastore: thrift://127.0.0.1:90830", "thrift://HOST:9083"),
+        ("  naming: {prefix: ods-}", "up to 32"),
+        (f"  naming: {{suffix: {'s' * 33}}}", "up to 32"),
+        ("  naming: {replace: [{from: '(', to: x}]}", "not a regular expression"),
+        ("  naming: {replace: [{from: '(a)', to: $2}]}", "does not fit '(a)'"),
+        ("  merge: [{regex: 'a.*'}]", "lacks the key 'target'"),
+        ("  merge: [{regex: 'a.*', target: _freshet.a}]", "own state"),
+        ("  fields: [{name: n, type: long, value: 1.5}]", "cannot be '1.5'"),
+        ("  fields: [{name: d, type: date, value: 2027-02-30}]", "2027-01-31"),
+        ("  fields: [{name: n, value: a}, {name: N, value: b}]", "has n twice"),
+        ("  fields: [{name: _source_table_, value: a}]", "its own fields"),
+    ],
+)
+def test_a_bad_target_value_is_explained(valid, rejection_of, addition, words):
+    message = rejection_of(f"{valid}{addition}\n")
+    assert "task.yaml:6" in message
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("target: a.b.c", "DATABASE.TABLE"),
+        ("target: ../up", "DATABASE.TABLE"),
+        ("target: order-lines", "underscores"),
+        ("key: []", "is empty"),
+        ("key: [id, id]", "has id twice"),
+        ("types: {total: decimal(20,4)}", "in quotes"),
+        ("rename_columns: {a: c, b: C}", "as another column is"),
+        ("rename_columns: {a: _sequence_id_}", "its own fields"),
+        ("adopt: maybe", "true or false"),
+        ("create_sql: create table t (a text)", "has 'text' in its line 1"),
+        ("create_sql: create table _freshet.t (a int)", "own state"),
+        ("create_sql: create table t (a int), target: u", "where the table's target names u"),
+    ],
+)
+def test_a_bad_table_value_is_explained(valid, rejection_of, setting, words):
+    message = rejection_of(f"{valid}tables:\n  orders: {{{setting}}}\n")
+    assert "task.yaml:7" in message
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("hdfs://127.0.0.1:8020/lake", "webhdfs://"),
+        ("gs://bucket/lake", "not supported"),
+        ("s3:/bucket/lake", "names no bucket"),
+        ("s3://127.0.0.1:9000/bucket", "?endpoint="),
+        ("s3://bucket?endpoint=127.0.0.1:9000", "http://HOST:PORT"),
+        ("webhdfs://127.0.0.1/a/../b", "in full"),
+        ("webhdfs://127.0.0.1/lake?user.name=x", "other than user"),
+    ],
+)
+def test_a_bad_path_is_explained(valid, rejection_of, path, words):
+    assert words in rejection_of(valid.replace("./lake", path))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "s3://key:hunter2@bucket/lake?endpoint=http://127.0.0.1:1",
+        "s3://key:a/hunter2?b@bucket/lake?endpoint=http://127.0.0.1:1",
+        "s3://bucket/lake?endpoint=http://127.0.0.1:1&secret_key=hunter2",
+        "s3://bucket/lake?endpoint=http://key:hunter2@127.0.0.1:1",
+        "webhdfs://me:hunter2@127.0.0.1:1/lake",
+        "webhdfs://127.0.0.1:1/lake?delegation=hunter2",
+        "./lake\n  location: s3a://key:a/hunter2@bucket/lake",
+        "./lake\n  metastore: thrift://me:hunter2@127.0.0.1:1",
+    ],
+)
+def test_credentials_in_a_target_url_are_refused_and_not_printed(valid, rejection_of, setting):
+    message = rejection_of(valid.replace("./lake", setting))
+    assert "holds credentials" in message
+    assert "hunter2" not in message
+
+
 @pytest.mark.parametrize("addition", ["regex: '('", "tables: {a: b}", "start: yesterday"])
 def test_a_bad_source_value_gets_its_line(valid, rejection_of, addition):
     assert "task.yaml:4" in rejection_of(valid.replace("target:", f"  {addition}\ntarget:"))
@@ -104,7 +196,7 @@ def test_an_unset_variable_is_named_with_its_line(valid, rejection_of):
     assert "FRESHET_TEST_UNSET" in message
 
 
-@pytest.mark.parametrize("addition", ["  format: hive", "  mode: log", "consistency: {kafka: x}"])
+@pytest.mark.parametrize("addition", ["heartbeat: {job_id: 1}", "consistency: {kafka: x}"])
 def test_a_setting_that_is_not_supported_is_refused_not_ignored(valid, rejection_of, addition):
     assert "not supported" in rejection_of(f"{valid}{addition}\n")
 
@@ -121,3 +213,34 @@ def test_a_file_saved_on_windows_runs_and_its_lake_is_beside_it(db, tmp_path):
     file.write_text(TASK.format(url=db.url), encoding="utf-8-sig", newline="\r\n")
     freshet("run", "tasks/task.yaml", "--until-caught-up", cwd=tmp_path)
     assert read_hudi(file.parent / "lake" / db.name / "items").num_rows == 100
+
+
+@with_items
+def test_a_file_typed_loosely_means_the_same(db, tmp_path):
+    typed = f"""\
+tables:
+    ITEMS:
+        create_sql: |
+            -- from the warehouse team
+            CREATE EXTERNAL TABLE IF NOT EXISTS `ODS`.`Stock` (
+              `ID` BIGINT COMMENT 'key'  -- never NULL
+            )
+            PARTITIONED BY (dt STRING)
+            STORED AS PARQUET;
+Target:
+    Format: HIVE   # as agreed
+    path: file://{tmp_path}/lake/
+    partition:
+        layout: dt=%Y%m%d/
+    naming:
+        prefix:
+        replace:
+        -   from: ^t_(.*)
+            to: $1
+source: {{url: "{db.url}"}}
+name: shop_to_lake
+"""
+    (tmp_path / "task.yaml").write_text(typed, newline="\r\n")
+    [table] = json.loads(freshet("plan", tmp_path / "task.yaml", "--json").stdout)["tables"]
+    assert (table["creation"], table["partition"]) == ("custom", "dt=%Y%m%d")
+    assert table["path"] == f"{tmp_path}/lake/ods/stock"
