@@ -76,6 +76,7 @@ TEST(TaskFile, ReadsNamingMergesAndFields) {
   EXPECT_THAT(target.naming, FieldsAre(ElementsAre(FieldsAre("(a)(b)", R"(\2_\1)"), FieldsAre("^t_", "")), "ods_", ""));
   EXPECT_THAT(target.merges, ElementsAre(FieldsAre(R"(s\d\.o)", FieldsAre("shop", "orders"))));
   std::vector<std::string> fields;
+  fields.reserve(target.fields.size());
   for (const Column& field : target.fields)
     fields.push_back(std::format("{} {} {} {}", field.name, DeclaredTypeOf(field), *field.constant, field.description));
   EXPECT_THAT(fields, ElementsAre("zone string 007 ", "n bigint -1 Count"));
