@@ -97,8 +97,8 @@ void Setting::ReadKeys(const std::map<std::string, Reader>& readers, const std::
   });
   if (missing.empty()) return;
   Fail(std::format("lacks the key '{}'", *missing.begin()),
-       std::format("{} needs {}. `freshet init` writes a file to start from, and docs/task-file.md has every key.",
-                   key_.empty() ? "A task" : "It", absl::StrJoin(required, " and ")));
+       key_.empty() ? "Every task needs name, source.url and target.path. `freshet init` writes a file that has them."
+                    : std::format("Give it {}. See docs/task-file.md.", absl::StrJoin(required, " and ")));
 }
 
 void Setting::ForEachItem(const Reader& read) const {
