@@ -65,7 +65,7 @@ set_target_properties(freshet_library PROPERTIES UNITY_BUILD_MODE GROUP)
 target_include_directories(freshet_library PUBLIC src)
 target_link_libraries(
   freshet_library
-  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::strings absl::time Arrow::arrow_shared aws-cpp-sdk-s3
+  PUBLIC absl::flat_hash_map absl::flat_hash_set absl::strings absl::time Arrow::arrow_shared aws-cpp-sdk-core aws-cpp-sdk-s3
          FastFloat::fast_float nlohmann_json::nlohmann_json Parquet::parquet_shared PkgConfig::c_libraries re2::re2
          spdlog::spdlog yaml-cpp::yaml-cpp)
 target_precompile_headers(freshet_library PRIVATE <arrow/api.h> <chrono> <filesystem> <format> <nlohmann/json.hpp> <ranges>)

@@ -9,9 +9,10 @@
 #include <functional>
 #include <ranges>
 
+#include "app/lake_survey.h"
 #include "app/wiring.h"
 #include "core/backoff.h"
-#include "hudi/ddl.h"
+#include "metastore/metastore.h"
 #include "pipeline/pipeline.h"
 #include "task/starter.h"
 #include "task/url.h"
@@ -19,18 +20,32 @@
 namespace freshet::app {
 namespace {
 
-constexpr Duration kPollInterval{50};
+/// For a command that waits on a running task.
+void Pause(const lake::TaskFolder& folder, const std::stop_token& stop) {
+  SleepUntil(SteadyClock::now() + Duration(folder.path().is_local() ? 50 : 500), stop);
+}
 
-Plan PlanAgainstLake(const Task& task, Source& source, const Checkpoint& stored) {
-  Plan plan = MakePlan(task, source.Describe(stored.position), stored);
-  for (PlannedTable& table : plan.tables) {
-    if (const auto entry = stored.progress.tables.find(table.mapping.source); entry != stored.progress.tables.end()) {
-      for (const std::string& change : entry->second.ignored)
-        table.notes.push_back(std::format("Ignored: {}.", change));
-    }
-    if (!table.problem) table.problem = FolderOf(task).CheckOwnership(table.mapping.target);
+TaskStatus StatusIn(const lake::TaskFolder& folder) {
+  TaskStatus status = folder.ReadStatus();
+  const bool claims_to_run =
+      std::ranges::contains(std::array{State::kCopying, State::kStreaming, State::kRetrying}, status.state);
+  if (claims_to_run && !lake::Lease::IsHeld(folder)) status.state = State::kStopped;
+  return status;
+}
+
+PlanReport PlanAgainstLake(const Task& task, Source& source, const lake::TaskFolder& folder, const Checkpoint& stored) {
+  LakeSurvey survey(task, folder);
+  return ReportOn(task, MakePlan(task, source.Describe(stored.position), stored, &survey), stored.progress,
+                  StatusIn(folder), std::bind_front(&LakeSurvey::HeldBy, &survey));
+}
+
+Finding CheckMetastore(const MetastoreUrl& url) {
+  try {
+    metastore::FindTables(url, {});
+    return {.name = "metastore"};
+  } catch (const Error& error) {
+    return {.name = "metastore", .problem = error.problem()};
   }
-  return plan;
 }
 
 bool IsNamed(const std::string& written, const std::string& source, const TableName& target) {
@@ -39,8 +54,9 @@ bool IsNamed(const std::string& written, const std::string& source, const TableN
 }
 
 void RunWithLease(const Task& task, const lake::Lease& lease, bool until_caught_up, const std::stop_token& stop) {
-  RunPipeline(task, std::bind_front(ConnectSource, std::cref(task)), *OpenTarget(task, lease, stop), until_caught_up,
-              stop);
+  LakeSurvey survey(task, lease.folder());
+  RunPipeline(task, std::bind_front(ConnectSource, std::cref(task)), *OpenTarget(task, lease, stop), survey,
+              until_caught_up, stop);
 }
 
 /// Whether each of the tables has had a copy since `before`. Throws if one has failed.
@@ -75,9 +91,10 @@ bool InitTask(const InitRequest& request) {
 }
 
 std::vector<Finding> CheckTask(const Task& task, const std::stop_token& stop) {
-  std::vector<Finding> findings{
-      {.name = "target " + task.target.path.string(), .problem = FolderOf(task).CheckWritable()}};
-  const Checkpoint stored = findings[0].problem ? Checkpoint() : StoredCheckpoint(task);
+  const lake::TaskFolder folder = FolderOf(task, stop);
+  std::vector<Finding> findings{{.name = "target " + folder.lake().string(), .problem = folder.CheckWritable()}};
+  if (task.target.metastore) findings.push_back(CheckMetastore(*task.target.metastore));
+  const Checkpoint stored = findings[0].problem ? Checkpoint() : StoredCheckpoint(folder);
   std::unique_ptr<Source> source;
   try {
     source = ConnectSource(task, stop);
@@ -88,28 +105,30 @@ std::vector<Finding> CheckTask(const Task& task, const std::stop_token& stop) {
   }
   findings.push_back({.name = "connection"});
   findings.append_range(source->Check(stored.position));
-  const Plan plan = findings[0].problem ? MakePlan(task, source->Describe({})) : PlanAgainstLake(task, *source, stored);
+  const PlanReport plan = findings[0].problem ? ReportOn(task, MakePlan(task, source->Describe({})), {}, {}, nullptr)
+                                              : PlanAgainstLake(task, *source, folder, stored);
   for (const std::string& warning : plan.warnings) spdlog::warn("{}", warning);
-  for (const PlannedTable& table : plan.tables) {
-    findings.push_back({.name = "table " + table.mapping.source, .problem = table.problem});
+  for (const PlanRow& row : plan.rows) {
+    findings.push_back({.name = "table " + row.source});
+    if (row.status == PlanStatus::kFailed) findings.back().problem = SourceProblem(row.reason, row.remedy);
+    if (row.status == PlanStatus::kAlert) spdlog::warn("Table {}: {}", row.source, row.reason);
   }
   return findings;
 }
 
-Plan PlanTask(const Task& task, const std::stop_token& stop) {
-  return PlanAgainstLake(task, *ConnectSource(task, stop), StoredCheckpoint(task));
+PlanReport PlanTask(const Task& task, const PlanFilter& filter, const std::stop_token& stop) {
+  const lake::TaskFolder folder = FolderOf(task, stop);
+  PlanReport report = PlanAgainstLake(task, *ConnectSource(task, stop), folder, StoredCheckpoint(folder));
+  std::erase_if(report.rows, [&](const PlanRow& row) { return !filter.Admits(row); });
+  return report;
 }
 
 void RunTask(const Task& task, bool until_caught_up, const std::stop_token& stop) {
-  RunWithLease(task, AcquireLease(task), until_caught_up, stop);
+  RunWithLease(task, AcquireLease(FolderOf(task, stop, storage::Patience::kEndless), stop), until_caught_up, stop);
 }
 
 TaskStatus ReadTaskStatus(const Task& task, const std::vector<std::string>& only) {
-  TaskStatus status = FolderOf(task).ReadStatus();
-  const bool claims_to_run =
-      std::ranges::contains(std::array{State::kCopying, State::kStreaming, State::kRetrying}, status.state);
-  if (claims_to_run && !lake::Lease::IsHeld(FolderOf(task))) status.state = State::kStopped;
-
+  TaskStatus status = StatusIn(FolderOf(task));
   auto& tables = status.progress.tables;
   if (!std::ranges::contains(std::array{State::kCopying, State::kStreaming}, status.state)) {
     for (TableProgress& table : tables | std::views::values) {
@@ -145,10 +164,10 @@ void ResyncTables(const Task& task, const std::vector<std::string>& tables, cons
     }
     sources.push_back(source);
   }
-  const lake::TaskFolder folder = FolderOf(task);
+  const lake::TaskFolder folder = FolderOf(task, stop, storage::Patience::kEndless);
   const lake::Path request = folder.RequestResync(sources);
   std::map<std::string, TableProgress> accepted;
-  for (; !stop.stop_requested(); SleepUntil(SteadyClock::now() + kPollInterval, stop)) {
+  for (; !stop.stop_requested(); Pause(folder, stop)) {
     if (!lake::Exists(request)) {
       const Progress progress = folder.ReadStatus().progress;
       for (const std::string& source : sources) {
@@ -165,7 +184,7 @@ void ResyncTables(const Task& task, const std::vector<std::string>& tables, cons
 }
 
 void CompactTask(const Task& task, const std::stop_token& stop) {
-  const lake::TaskFolder folder = FolderOf(task);
+  const lake::TaskFolder folder = FolderOf(task, stop);
   if (!lake::Exists(folder.path())) return;
   const lake::Path request = folder.RequestCompaction();
   while (lake::Exists(request)) {
@@ -174,15 +193,16 @@ void CompactTask(const Task& task, const std::stop_token& stop) {
       return OpenTarget(task, *lease, stop)->Maintain(Upkeep::kEverything);
     }
     ThrowIfStopped(stop);
-    SleepUntil(SteadyClock::now() + kPollInterval, stop);
+    Pause(folder, stop);
   }
 }
 
 std::vector<std::string> DropTask(const Task& task, bool force, const std::stop_token& stop) {
-  if (!lake::Exists(FolderOf(task).path())) return ConnectSource(task, stop)->Release({}, force);
-  const lake::Lease lease = AcquireLease(task);
+  const lake::TaskFolder folder = FolderOf(task, stop);
+  if (!lake::Exists(folder.path())) return ConnectSource(task, stop)->Release({}, force);
+  const lake::Lease lease = AcquireLease(folder, stop);
   // The source comes first, since a full lake is just when its log piles up.
-  auto released = ConnectSource(task, stop)->Release(StoredCheckpoint(task).position, force);
+  auto released = ConnectSource(task, stop)->Release(StoredCheckpoint(folder).position, force);
   const auto target = OpenTarget(task, lease, stop);
   Checkpoint checkpoint = target->Committed();
   checkpoint.position.clear();
@@ -191,10 +211,10 @@ std::vector<std::string> DropTask(const Task& task, bool force, const std::stop_
   return released;
 }
 
-std::filesystem::path TablePath(const Task& task, const TableName& target) { return FolderOf(task).TablePath(target); }
-
-std::string TableDdl(const Task& task, const MappedTable& table) {
-  return hudi::CreateTableStatement(table, TablePath(task, table.target), task.target.copy_on_write);
+std::string TablePath(const Task& task, const TableName& target, const TableLayout& layout) {
+  StorageUrl url = task.target.path;
+  url.path = layout.PathBelow(url.path, target);
+  return url.Format();
 }
 
 }  // namespace freshet::app

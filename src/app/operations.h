@@ -7,7 +7,7 @@
 
 #include "core/checkpoint.h"
 #include "core/source.h"
-#include "task/plan.h"
+#include "task/report.h"
 #include "task/task.h"
 
 /// What users can ask of Freshet, one function each. They return data and log progress; they print nothing.
@@ -27,7 +27,7 @@ bool InitTask(const InitRequest& request);
 std::vector<Finding> CheckTask(const Task& task, const std::stop_token& stop);
 
 /// Changes nothing.
-Plan PlanTask(const Task& task, const std::stop_token& stop);
+PlanReport PlanTask(const Task& task, const PlanFilter& filter, const std::stop_token& stop);
 
 void RunTask(const Task& task, bool until_caught_up, const std::stop_token& stop);
 
@@ -43,7 +43,7 @@ void CompactTask(const Task& task, const std::stop_token& stop);
 /// Releases what the task created in the source, and says what that was. The lake stays.
 std::vector<std::string> DropTask(const Task& task, bool force, const std::stop_token& stop);
 
-std::filesystem::path TablePath(const Task& task, const TableName& target);
-std::string TableDdl(const Task& task, const MappedTable& table);
+/// A local path, or a URL.
+std::string TablePath(const Task& task, const TableName& target, const TableLayout& layout);
 
 }  // namespace freshet::app

@@ -5,10 +5,15 @@
 #include <format>
 
 #include "core/arrow_status.h"
+#include "hive/hive_table.h"
+#include "hudi/hudi_log.h"
 #include "hudi/hudi_table.h"
 #include "lake/lake_target.h"
+#include "metastore/metastore.h"
 #include "mysql/mysql_source.h"
 #include "postgres/postgres_source.h"
+#include "storage/s3.h"
+#include "storage/webhdfs.h"
 
 namespace freshet::app {
 
@@ -19,28 +24,37 @@ std::unique_ptr<Source> ConnectSource(const Task& task, const std::stop_token& s
 
 std::unique_ptr<Target> OpenTarget(const Task& task, const lake::Lease& lease, const std::stop_token& stop) {
   Check(arrow::SetCpuThreadPoolCapacity(static_cast<int>(task.threads)));
-  const hudi::WriterOptions options{.copy_on_write = task.target.copy_on_write,
-                                    .file_bytes = task.target.file_bytes,
+  const lake::WriterOptions options{.file_bytes = task.target.file_bytes,
                                     .compact_within = task.target.compact_within,
                                     .retention = task.target.retention,
                                     .budget = task.memory,
                                     .threads = task.threads};
-  const auto make_table = [options](const lake::TableLocation& location, lake::Staging& staging) {
+  const auto make_table = [options](const lake::TableLocation& location,
+                                    lake::Staging& staging) -> std::unique_ptr<lake::TableWriter> {
+    if (location.layout.format == TableFormat::kHive)
+      return std::make_unique<hive::HiveTable>(location, options, staging);
+    if (location.layout.is_log) return std::make_unique<hudi::HudiLog>(location, options, staging);
     return std::make_unique<hudi::HudiTable>(location, options, staging);
   };
-  return std::make_unique<lake::LakeTarget>(lease, make_table, stop);
+  auto registry = task.target.metastore ? metastore::OpenRegistry(*task.target.metastore, task.name, stop) : nullptr;
+  return std::make_unique<lake::LakeTarget>(lease, make_table, std::move(registry), stop);
 }
 
-lake::TaskFolder FolderOf(const Task& task) { return {task.target.path, task.name}; }
+lake::TaskFolder FolderOf(const Task& task, const std::stop_token& stop, storage::Patience patience) {
+  const StorageUrl& url = task.target.path;
+  if (url.scheme.empty()) return {std::filesystem::path(url.path), task.name};
+  auto remote = url.scheme == "s3" ? storage::ConnectS3(url) : storage::ConnectWebHdfs(url);
+  return {{storage::WithRetries(std::move(remote), patience, stop), url.path}, task.name};
+}
 
-lake::Lease AcquireLease(const Task& task) {
-  auto lease = lake::Lease::TryAcquire(FolderOf(task));
+lake::Lease AcquireLease(const lake::TaskFolder& folder, const std::stop_token& stop) {
+  auto lease = lake::Lease::Acquire(folder, stop);
   if (lease) return *std::move(lease);
   throw Error({.kind = ErrorKind::kConflict,
-               .cause = std::format("The task {} is already running on {}.", task.name, task.target.path.string()),
+               .cause = std::format("The task {} is already running on {}.", folder.task(), folder.lake().string()),
                .remedy = "Stop that process first. `freshet status` shows what it is doing."});
 }
 
-Checkpoint StoredCheckpoint(const Task& task) { return lake::CommitLog(FolderOf(task)).last().checkpoint; }
+Checkpoint StoredCheckpoint(const lake::TaskFolder& folder) { return lake::CommitLog(folder).last().checkpoint; }
 
 }  // namespace freshet::app

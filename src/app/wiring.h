@@ -6,6 +6,7 @@
 #include "core/source.h"
 #include "core/target.h"
 #include "lake/lease.h"
+#include "storage/retrying.h"
 #include "task/task.h"
 
 /// Chooses the source and target that a task names.
@@ -14,12 +15,14 @@ namespace freshet::app {
 std::unique_ptr<Source> ConnectSource(const Task& task, const std::stop_token& stop);
 std::unique_ptr<Target> OpenTarget(const Task& task, const lake::Lease& lease, const std::stop_token& stop);
 
-lake::TaskFolder FolderOf(const Task& task);
+/// Connects to the lake's storage. `stop` ends the waiting for it.
+lake::TaskFolder FolderOf(const Task& task, const std::stop_token& stop = {},
+                          storage::Patience patience = storage::Patience::kBrief);
 
 /// Throws if the task is running.
-lake::Lease AcquireLease(const Task& task);
+lake::Lease AcquireLease(const lake::TaskFolder& folder, const std::stop_token& stop);
 
 /// Reads it without taking the lease.
-Checkpoint StoredCheckpoint(const Task& task);
+Checkpoint StoredCheckpoint(const lake::TaskFolder& folder);
 
 }  // namespace freshet::app

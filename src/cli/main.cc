@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <format>
 #include <print>
+#include <span>
 
 #include "app/operations.h"
 #include "cli/output.h"
@@ -29,13 +30,17 @@ class Commands {
 
     auto* init = parser_.add_subcommand("init", "Write a commented task file")->callback([this] { Init(); });
     init->add_option("--source", init_.source_url, "The database's URL")->required();
-    init->add_option("--target", init_.target_path, "The lake's folder")->required();
+    init->add_option("--target", init_.target_path, "The lake's folder or URL")->required();
     init->add_option("--name", init_.name, "The task's name");
     init->add_option("-o,--output", init_.file, "The file to write")->default_val("freshet.yaml");
 
     AddReport("check", "Test every prerequisite, and say how to fix each failure", &Commands::Check);
-    AddReport("plan", "Show how tables are mapped, and change nothing", &Commands::ShowPlan)
-        ->add_flag("--ddl", with_ddl_, "Print each table's CREATE TABLE");
+    auto* plan = AddReport("plan", "Show how tables are mapped, and change nothing", &Commands::ShowPlan);
+    plan->add_flag("--ddl", plan_view_.with_ddl, "Print each table's CREATE TABLE, or the ALTER for an existing one");
+    plan->add_flag("--columns", plan_view_.with_columns, "Show the columns of both sides");
+    plan->add_option("--search", filter_.search, "Only tables whose source or target name has this text");
+    AddChoices(*plan, "--status", filter_.statuses, kPlanStatusNames, "Only tables with this status");
+    AddChoices(*plan, "--creation", filter_.creations, kCreationNames, "Only tables that are created in this way");
     Add("run", "Copy the tables, then follow every change", &Commands::Run)
         ->add_flag("--until-caught-up", until_caught_up_, "Exit once all that the source has committed is readable");
     AddReport("status", "Show the state, watermark, lag and counts", &Commands::Status)
@@ -75,6 +80,14 @@ class Commands {
     return command;
   }
 
+  static void AddChoices(CLI::App& command, const std::string& name, std::vector<std::string>& chosen,
+                         std::span<const char* const> choices, const std::string& description) {
+    command.add_option(name, chosen, description)
+        ->transform(CLI::IsMember(std::vector<std::string>(choices.begin(), choices.end()), CLI::ignore_case))
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
   void Init() const {
     const bool needs_password = app::InitTask(init_);
     PrintLine(std::format("Wrote {}.", init_.file.string()));
@@ -91,7 +104,7 @@ class Commands {
       exit_code_ = kFailed;
   }
 
-  void ShowPlan(const Task& task) { PrintPlan(task, app::PlanTask(task, stop_), with_ddl_, as_json_); }
+  void ShowPlan(const Task& task) { PrintPlan(task, app::PlanTask(task, filter_, stop_), plan_view_, as_json_); }
   void Run(const Task& task) { app::RunTask(task, until_caught_up_, stop_); }
   void Status(const Task& task) { PrintStatus(task, app::ReadTaskStatus(task, tables_), as_json_); }
   void Resync(const Task& task) {
@@ -111,13 +124,15 @@ class Commands {
   }
 
   std::stop_token stop_;
-  CLI::App parser_{"Mirrors PostgreSQL, MySQL and MariaDB into Hudi tables, in real time and exactly once.", "freshet"};
+  CLI::App parser_{"Mirrors PostgreSQL, MySQL and MariaDB into Hudi and Hive tables, in real time and exactly once.",
+                   "freshet"};
   app::InitRequest init_;
   std::string task_file_;
   std::vector<std::string> tables_;
+  PlanFilter filter_;
+  PlanView plan_view_;
   bool as_json_ = false;
   bool force_ = false;
-  bool with_ddl_ = false;
   bool until_caught_up_ = false;
   int exit_code_ = 0;
 };

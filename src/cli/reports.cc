@@ -6,6 +6,8 @@
 
 #include <format>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
 
 #include "cli/output.h"
 
@@ -26,56 +28,68 @@ void PrintProblem(const Problem& problem) {
   PrintLine("      remedy: " + problem.remedy);
 }
 
-std::string StatusOf(const PlannedTable& table) { return table.problem ? "failed" : "completed"; }
+std::string StatusOf(const PlanRow& row) { return kPlanStatusNames.at(std::to_underlying(row.status)); }
+std::string CreationOf(const PlanRow& row) { return kCreationNames.at(std::to_underlying(row.creation)); }
 
-Json PlanEntry(const Task& task, const PlannedTable& table, bool with_ddl) {
-  const MappedTable& mapping = table.mapping;
+Json PlanEntry(const Task& task, const PlanRow& row, bool with_ddl) {
   Json columns = Json::array();
-  for (const Column& column : mapping.schema.columns) {
-    columns.push_back({{"source", column.source_name},
-                       {"source_type", column.source_type},
-                       {"target", column.name},
-                       {"type", SqlTypeName(*column.type)}});
+  for (const ColumnPair& column : row.columns) {
+    columns.push_back({{"source", OrNull(column.source)},
+                       {"source_type", OrNull(column.source_type)},
+                       {"target", OrNull(column.target)},
+                       {"type", OrNull(column.type)}});
   }
-  Json entry = {{"source", mapping.source},
-                {"target", mapping.target.table},
-                {"database", mapping.target.container},
-                {"path", app::TablePath(task, mapping.target)},
-                {"status", StatusOf(table)},
-                {"reason", CauseOf(table.problem)},
-                {"remedy", RemedyOf(table.problem)},
-                {"notes", table.notes},
-                {"key", mapping.schema.KeyNames()},
-                {"columns", columns}};
-  if (with_ddl && !table.problem) entry["ddl"] = app::TableDdl(task, mapping);
+  Json entry = {{"source", row.source},
+                {"target", row.target.table},
+                {"database", row.target.container},
+                {"path", app::TablePath(task, row.target, row.layout)},
+                {"creation", CreationOf(row)},
+                {"status", StatusOf(row)},
+                {"reason", OrNull(row.reason)},
+                {"remedy", OrNull(row.remedy)},
+                {"notes", row.notes},
+                {"key", row.key},
+                {"partition", OrNull(row.layout.partitioning.layout)},
+                {"columns", std::move(columns)}};
+  if (with_ddl && row.status != PlanStatus::kFailed) entry["ddl"] = row.ddl;
   return entry;
 }
 
-void PrintPlanTable(const Task& task, const Plan& plan) {
-  std::vector<std::vector<std::string>> rows{{"SOURCE", "TARGET", "STATUS", "KEY", "COLUMNS", "PATH"}};
-  for (const PlannedTable& table : plan.tables) {
-    const MappedTable& mapping = table.mapping;
-    rows.push_back({mapping.source, mapping.target.Qualified(), StatusOf(table),
-                    absl::StrJoin(mapping.schema.KeyNames(), ", "), std::to_string(mapping.schema.columns.size()),
-                    app::TablePath(task, mapping.target)});
-  }
-  PrintTable(rows);
-  for (const PlannedTable& table : plan.tables) {
-    if (!table.problem && table.notes.empty()) continue;
+void PrintColumns(const PlanRow& row) {
+  const auto or_dash = [](const std::string& name) { return name.empty() ? "-" : name; };
+  std::vector<std::vector<std::string>> lines{{"    ", "SOURCE", "TYPE", "TARGET", "TYPE"}};
+  for (const ColumnPair& column : row.columns)
+    lines.push_back({"", or_dash(column.source), column.source_type, or_dash(column.target), column.type});
+  PrintTable(lines);
+}
+
+void PrintPlanTable(const PlanReport& plan, bool with_columns) {
+  std::vector<std::vector<std::string>> lines{{"SOURCE", "TARGET", "CREATION", "STATUS", "KEY", "REASON"}};
+  for (const PlanRow& row : plan.rows)
+    lines.push_back(
+        {row.source, row.target.Qualified(), CreationOf(row), StatusOf(row), absl::StrJoin(row.key, ", "), row.reason});
+  PrintTable(lines);
+  for (const PlanRow& row : plan.rows) {
+    if (row.remedy.empty() && row.notes.empty() && !with_columns) continue;
     PrintLine("");
-    PrintLine(table.mapping.source + ":");
-    if (table.problem) PrintProblem(*table.problem);
-    for (const std::string& note : table.notes) PrintLine("      " + note);
+    PrintLine(row.source + ":");
+    if (!row.remedy.empty()) PrintLine("      remedy: " + row.remedy);
+    for (const std::string& note : row.notes) PrintLine("      " + note);
+    if (with_columns) PrintColumns(row);
   }
 }
 
-void PrintPlanDdl(const Task& task, const Plan& plan) {
-  for (const PlannedTable& table : plan.tables) {
-    if (table.problem) {
-      PrintLine(std::format("-- {} {}", table.problem->cause, table.problem->remedy));
+void PrintPlanDdl(const PlanReport& plan) {
+  std::set<TableName> printed;
+  for (const PlanRow& row : plan.rows) {
+    if (row.status == PlanStatus::kFailed) {
+      PrintLine(std::format("-- {} {}", row.reason, row.remedy));
+    } else if (!printed.insert(row.target).second) {
+      continue;
+    } else if (row.ddl.empty()) {
+      PrintLine(std::format("-- {} exists, and lacks no field.", row.target.Qualified()));
     } else {
-      for (const std::string_view line : absl::StrSplit(app::TableDdl(task, table.mapping), '\n'))
-        PrintLine(std::string(line));
+      for (const std::string_view line : absl::StrSplit(row.ddl, '\n')) PrintLine(std::string(line));
     }
     PrintLine("");
   }
@@ -96,11 +110,11 @@ void PrintFindings(const std::vector<Finding>& findings, bool as_json) {
   if (as_json) PrintJson({{"ok", all_met}, {"checks", checks}});
 }
 
-void PrintPlan(const Task& task, const Plan& plan, bool with_ddl, bool as_json) {
+void PrintPlan(const Task& task, const PlanReport& plan, PlanView view, bool as_json) {
   for (const std::string& warning : plan.warnings) spdlog::warn("{}", warning);
-  if (!as_json) return with_ddl ? PrintPlanDdl(task, plan) : PrintPlanTable(task, plan);
+  if (!as_json) return view.with_ddl ? PrintPlanDdl(plan) : PrintPlanTable(plan, view.with_columns);
   Json tables = Json::array();
-  for (const PlannedTable& table : plan.tables) tables.push_back(PlanEntry(task, table, with_ddl));
+  for (const PlanRow& row : plan.rows) tables.push_back(PlanEntry(task, row, view.with_ddl));
   PrintJson({{"tables", tables}});
 }
 
@@ -115,7 +129,7 @@ void PrintStatus(const Task& task, const TaskStatus& status, bool as_json) {
     tables.push_back({{"source", source},
                       {"target", OrNull(table.target.table)},
                       {"database", OrNull(table.target.container)},
-                      {"path", has_target ? Json(app::TablePath(task, table.target)) : Json()},
+                      {"path", has_target ? Json(app::TablePath(task, table.target, table.layout)) : Json()},
                       {"state", NameOf(table.state)},
                       {"copied", table.copied},
                       {"inserts", table.inserts},
@@ -133,6 +147,7 @@ void PrintStatus(const Task& task, const TaskStatus& status, bool as_json) {
     return PrintJson({{"name", task.name},
                       {"state", NameOf(status.state)},
                       {"error", OrNull(status.error)},
+                      {"metastore_error", OrNull(status.metastore_error)},
                       {"watermark", OrNull(watermark)},
                       {"lag_seconds", watermark ? Json(lag) : Json()},
                       {"tables", tables}});
@@ -140,6 +155,7 @@ void PrintStatus(const Task& task, const TaskStatus& status, bool as_json) {
   PrintLine(std::format("task       {}", task.name));
   PrintLine(std::format("state      {}", NameOf(status.state)));
   if (!status.error.empty()) PrintLine(std::format("error      {}", status.error));
+  if (!status.metastore_error.empty()) PrintLine(std::format("metastore  {}", status.metastore_error));
   PrintLine(std::format("watermark  {}", watermark ? FormatIso(*watermark) : "none yet"));
   if (watermark) PrintLine(std::format("lag        {:.1f} s", lag));
   if (rows.size() == 1) return;

@@ -7,8 +7,13 @@
 /// Each report for people, or as JSON.
 namespace freshet::cli {
 
+struct PlanView {
+  bool with_ddl = false;
+  bool with_columns = false;
+};
+
 void PrintFindings(const std::vector<Finding>& findings, bool as_json);
-void PrintPlan(const Task& task, const Plan& plan, bool with_ddl, bool as_json);
+void PrintPlan(const Task& task, const PlanReport& plan, PlanView view, bool as_json);
 void PrintStatus(const Task& task, const TaskStatus& status, bool as_json);
 
 }  // namespace freshet::cli

@@ -3,7 +3,12 @@
 #include <arrow/result.h>
 #include <arrow/status.h>
 
+#include "core/error.h"
+
 namespace freshet {
+
+/// Carries one of our failures through Arrow's code.
+arrow::Status StatusOf(const Error& error);
 
 /// The one place where Arrow's failures become ours.
 [[noreturn]] void ThrowStatus(const arrow::Status& status);

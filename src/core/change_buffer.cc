@@ -17,6 +17,13 @@ std::int32_t RowsThrough(const ChangeBatch& batch, std::int64_t sequence) {
 
 }  // namespace
 
+ChangeBuffer::Table::Table(const MappedTable& table)
+    : rows(table.decoded), wants_old_rows(table.wants_old_rows), projection_(table) {
+  for (const std::string& name : table.schema.KeyNames()) {
+    if (const auto column = table.decoded.Find(name)) target_key.push_back(*column);
+  }
+}
+
 ChangeBuffer::ChangeBuffer(const std::vector<MappedTable>& tables, std::int64_t last_sequence, MemoryBudget budget)
     : budget_(budget), sequence_(last_sequence), boundary_(last_sequence), cut_(last_sequence), taken_(last_sequence) {
   for (const MappedTable& table : tables) tables_.emplace(table.source, table);

@@ -19,10 +19,14 @@ class ChangeBuffer {
  public:
   class Table {
    public:
-    explicit Table(const MappedTable& table) : rows(table.decoded), projection_(table) {}
+    explicit Table(const MappedTable& table);
 
     /// In the source's shape.
     BatchBuilder rows;
+    /// Where the target's key is in that, which may be other columns than the source's key.
+    std::vector<std::size_t> target_key;
+    /// As in MappedTable.
+    bool wants_old_rows;
 
    private:
     friend class ChangeBuffer;

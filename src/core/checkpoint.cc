@@ -18,6 +18,15 @@ NLOHMANN_JSON_SERIALIZE_ENUM(State, {{State::kNew, "new"},
                                      {State::kDropped, "dropped"},
                                      {State::kIgnored, "ignored"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IgnoredColumns, added, modified, renamed, dropped)
+NLOHMANN_JSON_SERIALIZE_ENUM(TableFormat, {{TableFormat::kMergeOnRead, "merge_on_read"},
+                                           {TableFormat::kCopyOnWrite, "copy_on_write"},
+                                           {TableFormat::kHive, "hive"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Partitioning, layout, column, timezone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableLayout, format, is_log, partitioning, location, is_merged, is_existing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredColumn, name, type, comment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableDefinition, name, format, columns, partition_columns, key,
+                                                location)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExistingTable, definition, left_out)
 
 namespace {
 
@@ -51,6 +60,11 @@ json WriteTable(const TableProgress& table) {
   WriteUnlessDefault("ignored_columns", table.ignored_columns, out);
   WriteUnlessDefault("is_to_remove", table.is_to_remove, out);
   WriteUnlessDefault("renamed_to", table.renamed_to, out);
+  WriteUnlessDefault("is_logged", table.is_logged, out);
+  WriteUnlessDefault("layout", table.layout, out);
+  WriteUnlessDefault("existing", table.existing, out);
+  WriteUnlessDefault("settings", table.settings, out);
+  WriteUnlessDefault("excluded", table.excluded, out);
   return out;
 }
 
@@ -67,7 +81,12 @@ TableProgress ReadTable(const json& in) {
           .ignored = in.value("ignored", std::vector<std::string>()),
           .ignored_columns = in.value("ignored_columns", IgnoredColumns()),
           .is_to_remove = in.value("is_to_remove", false),
-          .renamed_to = in.value("renamed_to", "")};
+          .renamed_to = in.value("renamed_to", ""),
+          .is_logged = in.value("is_logged", false),
+          .layout = in.value("layout", TableLayout()),
+          .existing = in.contains("existing") ? std::optional(in.at("existing").get<ExistingTable>()) : std::nullopt,
+          .settings = in.value("settings", ""),
+          .excluded = in.value("excluded", std::set<std::string>())};
 }
 
 }  // namespace
@@ -118,11 +137,14 @@ void from_json(const json& in, Progress& progress) {
 
 void to_json(json& out, const TaskStatus& status) {
   out = status.progress;
-  out.update({{"state", status.state}, {"error", status.error}});
+  out.update({{"state", status.state}, {"error", status.error}, {"metastore_error", status.metastore_error}});
 }
 
 void from_json(const json& in, TaskStatus& status) {
-  status = {.state = in.at("state"), .error = in.at("error"), .progress = in};
+  status = {.state = in.at("state"),
+            .error = in.at("error"),
+            .progress = in,
+            .metastore_error = in.value("metastore_error", "")};
 }
 
 }  // namespace freshet

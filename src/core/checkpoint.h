@@ -10,6 +10,7 @@
 
 #include "core/error.h"
 #include "core/schema.h"
+#include "core/table_layout.h"
 #include "core/time.h"
 
 namespace freshet {
@@ -43,6 +44,15 @@ struct IgnoredColumns {
   bool operator==(const IgnoredColumns&) const = default;
 };
 
+/// A target table that was not made from its source.
+struct ExistingTable {
+  TableDefinition definition;
+  /// The source's columns, by their target names, that it lacked when it was first used.
+  std::set<std::string> left_out{};
+
+  bool operator==(const ExistingTable&) const = default;
+};
+
 struct TableProgress {
   TableName target;
   State state = State::kNew;
@@ -62,6 +72,15 @@ struct TableProgress {
   bool is_to_remove = false;
   /// Its data goes once the source table of this name can be read.
   std::string renamed_to{};
+  /// A change log that has every change since its last copy, and goes on taking them even while it waits for another.
+  bool is_logged = false;
+  TableLayout layout{};
+  /// Set if someone else declared its target, for when they cannot be asked.
+  std::optional<ExistingTable> existing{};
+  /// Stands for the task file's settings that shaped its rows. Empty if there are none.
+  std::string settings{};
+  /// The columns that those kept out of the lake, as the user wrote them.
+  std::set<std::string> excluded{};
 
   [[nodiscard]] bool IsMirrored() const { return state != State::kDropped && state != State::kIgnored; }
   [[nodiscard]] bool IsBehind() const {
@@ -103,6 +122,7 @@ struct TaskStatus {
   State state = State::kNew;
   std::string error;
   Progress progress;
+  std::string metastore_error{};
 };
 
 void to_json(nlohmann::json& out, const Progress& progress);

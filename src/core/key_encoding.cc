@@ -157,11 +157,11 @@ void KeySpan::Include(std::string_view key) {
   if (key > greatest) greatest = key;
 }
 
-void KeySpan::Include(const arrow::BinaryArray& keys) {
-  if (keys.length() == 0) return;
-  std::string_view low = keys.GetView(0);
+void KeySpan::Include(const arrow::BinaryArray& keys, const RowIndexes& rows) {
+  if (rows.empty()) return;
+  std::string_view low = keys.GetView(rows[0]);
   std::string_view high = low;
-  for (std::int64_t row = 1; row < keys.length(); ++row) {
+  for (const std::int32_t row : rows) {
     const std::string_view key = keys.GetView(row);
     if (KeyLess(high, key)) {
       high = key;
@@ -171,6 +171,33 @@ void KeySpan::Include(const arrow::BinaryArray& keys) {
   }
   Include(low);
   Include(high);
+}
+
+void KeySpan::Include(const KeySpan& other) {
+  if (!other.least) return;
+  Include(*other.least);
+  Include(other.greatest);
+}
+
+std::size_t RangeOf(const std::vector<std::string>& bounds, std::string_view key) {
+  const auto after = std::upper_bound(bounds.begin() + 1, bounds.end(), key,
+                                      [](std::string_view one, std::string_view other) { return KeyLess(one, other); });
+  return static_cast<std::size_t>(after - bounds.begin()) - 1;
+}
+
+std::vector<RowIndexes> RouteToRanges(const std::vector<std::string>& bounds, const arrow::BinaryArray& keys,
+                                      const RowIndexes& picked) {
+  if (bounds.size() == 1) return {picked};
+  std::vector<RowIndexes> routed(bounds.size());
+  std::size_t range = 0;
+  for (const std::int32_t row : picked) {
+    const std::string_view key = keys.GetView(row);
+    const bool as_before =
+        !KeyLess(key, bounds[range]) && (range + 1 == bounds.size() || KeyLess(key, bounds[range + 1]));
+    if (!as_before) range = RangeOf(bounds, key);
+    routed[range].push_back(row);
+  }
+  return routed;
 }
 
 std::vector<std::string> ChooseBounds(std::vector<std::string> sample, std::size_t parts, const std::string& lowest) {

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/batches.h"
 #include "core/byte_buffer.h"
 #include "core/bytes.h"
 #include "core/schema.h"
@@ -49,8 +51,24 @@ struct KeySpan {
   std::string greatest;
 
   void Include(std::string_view key);
-  void Include(const arrow::BinaryArray& keys);
+  void Include(const arrow::BinaryArray& keys, const RowIndexes& rows);
+  void Include(const KeySpan& other);
+
+  /// Those of the `sorted` items whose keys lie within it.
+  template <typename Item>
+  [[nodiscard]] std::span<Item> Select(std::vector<Item>& sorted, const auto& key_of) const {
+    if (!least) return {};
+    return {std::ranges::lower_bound(sorted, std::string_view(*least), {}, key_of),
+            std::ranges::upper_bound(sorted, std::string_view(greatest), {}, key_of)};
+  }
 };
+
+/// The range that holds `key`, given the ranges' lower bounds in order. The first also takes keys below its bound.
+std::size_t RangeOf(const std::vector<std::string>& bounds, std::string_view key);
+
+/// The `picked` rows of each range.
+std::vector<RowIndexes> RouteToRanges(const std::vector<std::string>& bounds, const arrow::BinaryArray& keys,
+                                      const RowIndexes& picked);
 
 /// Lower bounds, the first of them `lowest`, for at most `parts` ranges that share `sample` evenly.
 std::vector<std::string> ChooseBounds(std::vector<std::string> sample, std::size_t parts, const std::string& lowest);

@@ -128,8 +128,19 @@ void CollectDeletes(const Run& run, std::vector<KeyedRows>& out) {
                  .keys = std::static_pointer_cast<arrow::BinaryArray>(TakeRows(keys, rows)->column(0))});
 }
 
-bool NeedsStoredRow(const PartialRow& row) {
-  return std::ranges::any_of(row.unsent, [](const PartialRow::Cell& cell) { return !cell.holder; });
+bool HasUnsent(const std::vector<ChangeBatch>& changes) {
+  return std::ranges::any_of(changes, [](const ChangeBatch& batch) { return !batch.unsent.empty(); });
+}
+
+std::vector<Run> RunsOf(const TableSchema& schema, const std::vector<ChangeBatch>& changes, Outcome outcome) {
+  std::vector<Run> runs;
+  runs.reserve(changes.size());
+  for (const ChangeBatch& batch : changes) {
+    runs.push_back({.changes = &batch,
+                    .keys = EncodeKeys(schema, *batch.rows),
+                    .outcomes = std::vector(batch.operations.size(), outcome)});
+  }
+  return runs;
 }
 
 std::shared_ptr<arrow::Array> CompleteColumn(const arrow::Field& field, int column, std::span<const PartialRow> rows) {
@@ -167,26 +178,29 @@ std::shared_ptr<arrow::Array> CompleteOriginals(const TableSchema& schema, std::
 
 }  // namespace
 
+bool NeedsStoredRow(const PartialRow& row) {
+  return std::ranges::any_of(row.unsent, [](const PartialRow::Cell& cell) { return !cell.holder; });
+}
+
+std::vector<PartialRow> AllPartialRows(const TableSchema& schema, const std::vector<ChangeBatch>& changes) {
+  if (!HasUnsent(changes)) return {};
+  std::vector<Run> runs = RunsOf(schema, changes, Outcome::kUpsert);
+  return TraceUnsent(runs);
+}
+
 NetChanges Net(const TableSchema& schema, std::vector<ChangeBatch> changes) {
   NetChanges net;
   net.truncates = DropTruncated(changes);
   net.changes = std::move(changes);
 
-  std::vector<Run> runs;
-  bool has_unsent = false;
-  for (const ChangeBatch& batch : net.changes) {
-    runs.push_back({.changes = &batch,
-                    .keys = EncodeKeys(schema, *batch.rows),
-                    .outcomes = std::vector(batch.operations.size(), Outcome::kSuperseded)});
-    has_unsent |= !batch.unsent.empty();
-  }
+  std::vector<Run> runs = RunsOf(schema, net.changes, Outcome::kSuperseded);
   if (schema.key.empty()) {
     CancelEqualRows(runs);
   } else {
     KeepLastOfEachKey(runs);
   }
 
-  if (has_unsent) {
+  if (HasUnsent(net.changes)) {
     net.partial = TraceUnsent(runs);
     const auto self_contained = std::ranges::stable_partition(net.partial, NeedsStoredRow);
     if (!self_contained.empty()) {

@@ -54,6 +54,12 @@ struct NetChanges {
 
 NetChanges Net(const TableSchema& schema, std::vector<ChangeBatch> changes);
 
+/// Every update with unsent cells, superseded or not. The rows point into `changes`.
+std::vector<PartialRow> AllPartialRows(const TableSchema& schema, const std::vector<ChangeBatch>& changes);
+
+/// Whether no earlier change has all the cells that the row lacks.
+bool NeedsStoredRow(const PartialRow& row);
+
 /// Builds whole rows. Every unsent cell must have its holder, which needs only that column and `_original_values_`.
 Batch Complete(const TableSchema& schema, std::span<const PartialRow> rows);
 

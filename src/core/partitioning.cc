@@ -123,6 +123,10 @@ std::vector<std::string> Partitioning::ColumnNames() const {
   return LevelsOf(layout) | std::views::keys | std::ranges::to<std::vector<std::string>>();
 }
 
+bool IsPartitionType(const arrow::DataType& type) {
+  return type.id() == arrow::Type::DATE32 || type.id() == arrow::Type::TIMESTAMP;
+}
+
 std::optional<std::string> CheckLayout(std::string_view layout) {
   // With both parts at their longest and escaped, a level is still within the 255 bytes of a file name.
   constexpr std::size_t kLongestPart = 60;

@@ -31,6 +31,9 @@ struct Partitioning {
   bool operator==(const Partitioning&) const = default;
 };
 
+/// Whether rows can be partitioned by a column of this type.
+bool IsPartitionType(const arrow::DataType& type);
+
 /// What is wrong with a layout, if anything. It completes a sentence about the layout.
 std::optional<std::string> CheckLayout(std::string_view layout);
 

@@ -13,7 +13,8 @@ namespace freshet {
 
 using enum ChangeKind;
 
-Roster::Roster(DdlPolicies policies, const Progress& progress) : policies_(policies) {
+Roster::Roster(DdlPolicies policies, const Progress& progress, bool keeps_history)
+    : policies_(policies), keeps_history_(keeps_history) {
   for (const auto& [source, table] : progress.tables) {
     if (table.IsMirrored()) mirrored_.insert(source);
     if (table.state == State::kIgnored) ignored_.insert(source);

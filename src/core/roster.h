@@ -36,7 +36,10 @@ class Roster {
     std::set<std::string> arrived;
   };
 
-  Roster(DdlPolicies policies, const Progress& progress);
+  Roster(DdlPolicies policies, const Progress& progress, bool keeps_history = false);
+
+  /// Whether a table that needs a new copy should still be followed, as long as its changes can be decoded.
+  [[nodiscard]] bool keeps_history() const { return keeps_history_; }
 
   [[nodiscard]] Policy PolicyFor(ChangeKind kind) const { return policies_[kind]; }
   [[nodiscard]] bool Mirrors(const std::string& table) const { return mirrored_.contains(table); }
@@ -68,6 +71,7 @@ class Roster {
   void Record(const std::vector<SchemaChange>& changes, bool is_forced = false);
 
   DdlPolicies policies_;
+  bool keeps_history_;
   std::set<std::string> mirrored_;
   std::set<std::string> ignored_;
   std::vector<TableEvent> events_;

@@ -19,6 +19,10 @@ std::string SqlTypeName(const arrow::DataType& type) {
   switch (type.id()) {
     case arrow::Type::BOOL:
       return "boolean";
+    case arrow::Type::INT8:
+      return "tinyint";
+    case arrow::Type::INT16:
+      return "smallint";
     case arrow::Type::INT32:
       return "int";
     case arrow::Type::INT64:

@@ -43,6 +43,10 @@ struct Column {
   /// What every row holds, as text, in a column that the source lacks.
   std::optional<std::string> constant{};
   std::string description{};
+  /// The source no longer has it, and it stays for the rows that do.
+  bool is_retired = false;
+  /// In a change log, the retired column whose values go on in this one, under another type.
+  std::string succeeds{};
 
   [[nodiscard]] const std::string& Origin() const { return source_name.empty() ? name : source_name; }
   /// Whether the lake holds the two alike.
@@ -89,6 +93,8 @@ struct MappedTable {
   TableSchema decoded = schema;
   /// The source should pass on all that it is told of the row before an update or delete.
   bool wants_old_rows = false;
+  /// Other source tables share its target.
+  bool is_shard = false;
   /// Readers cannot see `_original_values_`, so a value that does not fit is an error.
   bool hides_originals = false;
 };

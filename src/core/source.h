@@ -32,6 +32,8 @@ struct SourceTable {
   /// Why the table cannot be mirrored.
   std::optional<Problem> problem{};
   std::vector<std::string> notes{};
+  /// The columns that a delete or an update gives the old values of, unless that is all of them.
+  std::optional<std::vector<std::string>> identity{};
 };
 
 struct SourceCatalog {
@@ -68,7 +70,8 @@ class Snapshot {
 struct Attachment {
   /// Those that go on from the position.
   std::set<std::string> followed;
-  /// Those that go on from a new snapshot.
+  /// Those that go on from a new snapshot. One with a key that is followed too goes on from the position all the same,
+  /// as a change log must miss no change, and repeating one on top of a copy does no harm.
   std::set<std::string> copied;
   /// The task's `start` counts only for a lake that never had a table.
   bool is_first = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <filesystem>
 #include <string>
 
 #include "core/partitioning.h"
@@ -10,8 +10,7 @@ namespace freshet {
 
 /// How a table lies in the lake. It stays the same for the table's life.
 struct TableLayout {
-  /// Empty for Hudi in the task's `table_type`.
-  std::optional<TableFormat> format{};
+  TableFormat format = TableFormat::kMergeOnRead;
   /// A row for each change, rather than for each key.
   bool is_log = false;
   Partitioning partitioning{};
@@ -22,6 +21,9 @@ struct TableLayout {
   /// Its folder may hold files that Freshet did not write.
   bool is_existing = false;
 
+  [[nodiscard]] std::string PathBelow(const std::filesystem::path& lake, const TableName& name) const {
+    return location.empty() ? (lake / name.container / name.table).string() : location;
+  }
   bool operator==(const TableLayout&) const = default;
 };
 

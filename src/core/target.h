@@ -9,6 +9,7 @@
 
 #include "core/change_batch.h"
 #include "core/checkpoint.h"
+#include "core/registry.h"
 #include "core/schema.h"
 #include "core/table_scan.h"
 
@@ -26,7 +27,20 @@ enum class Upkeep : std::uint8_t {
   kEverything,
 };
 
-/// One table of a target. Readers see nothing of what is done to it until the target's next commit.
+/// A new copy of a source table.
+struct Copy {
+  const std::string& source;
+  const TableSchema& schema;
+  /// Null for no rows.
+  TableScan* scan;
+  /// What the scan's rows are numbered. For a change log, kSequencesPerCopy from here on are unused.
+  std::int64_t sequence;
+};
+
+inline constexpr std::int64_t kSequencesPerCopy = 1'000'000'000'000;
+
+/// One table of a target. In a merged table, a call that names a source touches only the rows of that one.
+/// Readers see nothing of what is done to it until the target's next commit.
 class TargetTable {
  public:
   /// Picks rows from a batch that has the columns which were asked for.
@@ -34,14 +48,15 @@ class TargetTable {
 
   virtual ~TargetTable() = default;
 
-  /// Swaps the table's rows for those of `scan`, or for none if that is null.
-  virtual void Replace(const TableSchema& schema, TableScan* scan) = 0;
+  /// Swaps the table's rows for those of the copy. A change log appends a truncate, and then the copy.
+  virtual void Replace(const Copy& copy) = 0;
 
   /// Adds the columns that `schema` has beyond the table's own, as NULL in every stored row.
+  /// A merged mirror also takes wider types.
   virtual void Extend(const TableSchema& schema) = 0;
 
-  /// Throws kReplan if a change refers to a row that the table lacks.
-  virtual void Stage(std::vector<ChangeBatch> changes) = 0;
+  /// Throws kReplan if a change refers to a row that the table lacks. A change log has then taken them all the same.
+  virtual void Stage(const std::string& source, std::vector<ChangeBatch> changes) = 0;
 
   /// Does now the slow part of committing what is staged. Call it only between transactions.
   virtual void Seal() = 0;
@@ -49,8 +64,19 @@ class TargetTable {
   /// Forgets the changes that were staged since the last Seal().
   virtual void Unstage() = 0;
 
-  /// Streams the whole rows, staged ones included, that `filter` picks by `columns`.
-  virtual void Find(const std::vector<std::string>& columns, const Filter& filter, const BatchSink& sink) = 0;
+  /// Streams the whole current rows, staged ones included, that `filter` picks by `columns`.
+  virtual void Find(const std::string& source, const std::vector<std::string>& columns, const Filter& filter,
+                    const BatchSink& sink) = 0;
+};
+
+/// What a target table holds.
+struct Holding {
+  /// Empty if Freshet has not written it.
+  std::optional<TableSchema> shape{};
+  /// Whether it is as the checkpoint says.
+  bool is_current = false;
+  /// For a change log, its highest `_sequence_id_`.
+  std::int64_t sequence = 0;
 };
 
 /// Another command's wish to have tables copied again.
@@ -68,24 +94,29 @@ class Target {
   /// The checkpoint of the last commit that is readable.
   [[nodiscard]] virtual const Checkpoint& Committed() const = 0;
 
-  /// Readies a table for the calls below. Returns its shape, if it holds what Committed() says it does.
-  /// Throws kConflict if the table is not ours to write.
-  virtual std::optional<TableSchema> Open(const std::string& source, const TableName& name) = 0;
+  /// Readies a table for the calls below. Throws kConflict if it is not ours to write.
+  virtual Holding Open(const std::string& source, const TableName& name, const TableLayout& layout) = 0;
+
+  /// Has the table registered, once it is committed in this shape.
+  virtual void Declare(const std::string& source, TableSchema shape, Registration registration) = 0;
 
   virtual TargetTable& Table(const std::string& source) = 0;
 
   /// Leaves the table out of commits and upkeep, so that another thread may build its replacement.
+  /// Not for a merged table.
   virtual TargetTable& Lend(const std::string& source) = 0;
   /// Makes what was done to a lent table part of the next commit.
   virtual void TakeBack(const std::string& source) = 0;
 
   /// Forgets what was done to the table, lent or not, since the last commit.
+  /// Throws kReplan, for DiscardAll(), if that cannot be told from what was done for another source.
   virtual void Discard(const std::string& source) = 0;
   /// The same for all tables but the lent ones.
   virtual void DiscardAll() = 0;
 
-  /// At once, and not as part of a commit. Returns false, having done nothing, while the table is lent.
-  virtual bool Remove(const std::string& source, const TableName& name) = 0;
+  /// Removes a table of the checkpoint at once, or with the next commit its rows from a merged one. A change log stays.
+  /// Returns false, having done nothing, while the table is lent.
+  virtual bool Remove(const std::string& source) = 0;
 
   /// Makes all that is staged durable together with `checkpoint`, or none of it, and then readable.
   virtual void Commit(Checkpoint checkpoint) = 0;
@@ -100,6 +131,8 @@ class Target {
 
   /// A request stands until it is settled.
   [[nodiscard]] virtual std::vector<ResyncRequest> ResyncRequests() const = 0;
+  /// As of the last Maintain() that looked, so it never waits.
+  [[nodiscard]] virtual bool HasResyncRequests() const = 0;
   virtual void Settle(const ResyncRequest& request) = 0;
 
   /// An unused name on a local disk, for a file that does not outlive the target.

@@ -43,23 +43,23 @@ std::vector<std::string> ChooseOutputBounds(const WriteContext& context, std::sp
 }  // namespace
 
 std::vector<FoldOutput> Fold(const WriteContext& context, std::span<const FoldInput> inputs, const Instant& instant,
-                             const std::stop_token& stop) {
+                             const std::stop_token& stop, RowMeta meta) {
+  const Section& section = inputs.front().group.section;
   std::vector<FileGroup> groups;
   for (std::string& lower : ChooseOutputBounds(context, inputs, stop)) {
     const std::size_t index = groups.size();
     groups.push_back({.id = index < inputs.size() ? inputs[index].group.id : NewFileId(),
+                      .section = section,
                       .lower = std::move(lower),
                       .folded = true});
   }
-  RangeWriter writer(context, instant, groups);
-  ReadAll(inputs, context.stored_schema, stop, [&](const Batch& rows) { writer.Add(rows); });
-  const auto files = writer.Finish(/*threads=*/1, /*even_if_empty=*/true);
+  RangeWriter writer(context, instant, section.shard, groups);
+  ReadAll(inputs, meta == RowMeta::kKept ? context.stored_schema : context.schema.RowSchema(), stop,
+          [&](const Batch& rows) { writer.Add(section.partition, rows); });
 
   std::vector<FoldOutput> outputs;
-  outputs.reserve(groups.size());
-  for (std::size_t index = 0; index < groups.size(); ++index) {
-    outputs.push_back({.group = groups[index], .base = files[index].value()});
-  }
+  for (auto& [group, file] : writer.Finish(/*threads=*/1, /*even_if_empty=*/true))
+    outputs.push_back({.group = std::move(group), .base = file.value()});
   return outputs;
 }
 

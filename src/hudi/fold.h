@@ -20,9 +20,12 @@ struct FoldOutput {
   StagedFile base;
 };
 
-/// Rewrites adjacent groups as base files alone, as many as their rows need and at least one.
+/// Whether rows keep their commit time, seqno and record key.
+enum class RowMeta : std::uint8_t { kKept, kNew };
+
+/// Rewrites adjacent groups of a section as base files alone, as many as their rows need and at least one.
 /// That is compaction, splitting and merging in one. The outputs take over the inputs' ids as far as they go.
 std::vector<FoldOutput> Fold(const WriteContext& context, std::span<const FoldInput> inputs, const Instant& instant,
-                             const std::stop_token& stop);
+                             const std::stop_token& stop, RowMeta meta = RowMeta::kKept);
 
 }  // namespace freshet::hudi

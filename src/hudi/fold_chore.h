@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <span>
 #include <vector>
 
-#include "hudi/hudi_table.h"
+#include "hudi/ledger.h"
 
 namespace freshet::hudi {
 
@@ -12,18 +12,18 @@ namespace freshet::hudi {
 /// Its instant is taken when it is staged, so instants complete in order and readers never meet a pending plan.
 class FoldChore final : public lake::Chore {
  public:
-  FoldChore(HudiTable& table, Sizing::Run run);
+  FoldChore(Ledger& ledger, std::span<const FileGroup> groups);
 
   void Run(const std::stop_token& stop) override;
   void Stage() override;
 
  private:
-  /// Where the inputs are now, unless any has been rewritten or replaced.
-  [[nodiscard]] std::optional<std::size_t> FindInputs() const;
-  [[nodiscard]] std::vector<lake::Path> LaterLogs(std::size_t first) const;
+  /// Where the inputs are now. Empty if any has been rewritten or replaced.
+  [[nodiscard]] std::span<const FileGroup> FindInputs() const;
+  [[nodiscard]] std::vector<lake::Path> LaterLogs(std::span<const FileGroup> groups) const;
   void CarryOver(const lake::Path& log, std::span<FileGroup> groups, PendingCommit& commit) const;
 
-  HudiTable& table_;
+  Ledger& ledger_;
   std::shared_ptr<const WriteContext> context_;
   Instant started_;
   std::vector<FoldInput> inputs_;

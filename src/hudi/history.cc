@@ -1,9 +1,11 @@
 #include "hudi/history.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 #include <thread>
 #include <utility>
 
+#include "core/parallel.h"
 #include "hudi/avro_codec.h"
 #include "hudi/pending_commit.h"
 #include "hudi/properties.h"
@@ -33,14 +35,16 @@ std::vector<std::string> RetiredBy(const lake::Path& table, const lake::Path& co
   const auto extra = ReadCommit(commit).value("extraMetadata", nlohmann::json::object());
   std::vector<std::string> names = nlohmann::json::parse(extra.value(kRetiredKey, "[]"));
   std::erase_if(names, [&](const std::string& name) {
-    return name.contains('/') || !ParseDataFileName(name) || !lake::Exists(table / name);
+    return name.starts_with('/') || name.contains("../") || !ParseDataFileName((table / name).filename()) ||
+           !lake::Exists(table / name);
   });
   return names;
 }
 
 }  // namespace
 
-History::History(lake::Path table) : table_(std::move(table)) {
+History::History(lake::Path table, bool may_have_foreign_instants)
+    : table_(std::move(table)), may_have_foreign_instants_(may_have_foreign_instants) {
   for (TimelineEntry& entry : ReadTimeline(ArchiveFolder(table_)).completed) Add(std::move(entry));
   archived_ = commits_.size();
   const Timeline timeline = ReadTimeline(MetaFolder(table_));
@@ -50,6 +54,7 @@ History::History(lake::Path table) : table_(std::move(table)) {
     if (entry.action == kClean) cleans_.push_back(entry);
     last_instant_ = entry.instant;
   }
+  for (Commit& commit : commits_) commit.is_new = false;
 }
 
 void History::AwaitListings() const {
@@ -64,17 +69,19 @@ lake::Path History::PathOf(std::size_t commit) const {
 void History::Add(TimelineEntry commit) {
   last_added_ = SteadyClock::now();
   last_instant_ = commit.instant;
-  commits_.push_back({.entry = std::move(commit)});
+  commits_.push_back({.entry = std::move(commit), .is_new = true});
 }
 
 /// The instant of a long copy is far older than this.
 Timestamp History::PublishTime(std::size_t commit) {
   auto& published = commits_[commit].published;
-  if (!published) published = lake::ChangeTime(PathOf(commit));
+  if (!published) published = commits_[commit].is_new ? Now() : lake::ChangeTime(PathOf(commit));
   return *published;
 }
 
 void History::Expire(Duration retention) {
+  for (std::size_t commit = commits_.size(); commit-- > 0 && commits_[commit].is_new && !commits_[commit].published;)
+    PublishTime(commit);
   std::vector<std::string> retired;
   Instant earliest_whole;
   for (; cleaned_ < commits_.size() && PublishTime(cleaned_) + retention <= Now(); ++cleaned_) {
@@ -84,9 +91,12 @@ void History::Expire(Duration retention) {
   }
   if (!retired.empty()) {
     RecordClean(earliest_whole, retired.size());
-    for (const std::string& name : retired) lake::Remove(table_ / name);
+    ParallelFor(retired.size(), lake::CallsAtOnce(table_),
+                [&](std::size_t index) { lake::Remove(table_ / retired[index]); });
+    std::set<std::string> folders;
+    for (const std::filesystem::path name : retired) folders.insert(name.parent_path());
     // Were a replaced file to outlive its replacecommit in a power cut, its rows would come back.
-    lake::Sync(table_);
+    for (const std::string& folder : folders) lake::Sync(table_ / folder);
   }
   for (; cleaned_ > 0 && commits_.size() > kCommitsKept; --cleaned_) {
     RemovePendingFiles(commits_.front().entry);
@@ -131,6 +141,10 @@ void History::RecordClean(const Instant& earliest_whole, std::size_t file_count)
 void History::RemovePendingFiles(const TimelineEntry& entry) const {
   lake::Remove(MetaFolder(table_) / entry.RequestedName());
   lake::Remove(MetaFolder(table_) / entry.InflightName());
+  if (!may_have_foreign_instants_ || entry.action != kCommit) return;
+  // Without the completed file, they would read as a compaction under way.
+  for (const char* suffix : {".compaction.requested", ".compaction.inflight"})
+    lake::Remove(MetaFolder(table_) / (entry.instant + suffix));
 }
 
 }  // namespace freshet::hudi

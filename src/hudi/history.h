@@ -15,7 +15,7 @@ namespace freshet::hudi {
 /// that is impossible, commits are spaced out.
 class History {
  public:
-  explicit History(lake::Path table);
+  History(lake::Path table, bool may_have_foreign_instants);
 
   /// Null before the first commit.
   [[nodiscard]] const TimelineEntry* LastCommit() const { return commits_.empty() ? nullptr : &commits_.back().entry; }
@@ -35,6 +35,8 @@ class History {
   struct Commit {
     TimelineEntry entry;
     std::optional<Timestamp> published{};
+    /// Whether this writer made it.
+    bool is_new = false;
   };
 
   [[nodiscard]] lake::Path PathOf(std::size_t commit) const;
@@ -44,6 +46,7 @@ class History {
   void RemovePendingFiles(const TimelineEntry& entry) const;
 
   lake::Path table_;
+  bool may_have_foreign_instants_;
   std::deque<Commit> commits_;
   /// How many of the oldest commits have had their superseded files removed.
   std::size_t cleaned_ = 0;

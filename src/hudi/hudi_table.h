@@ -4,73 +4,54 @@
 #include <optional>
 #include <set>
 
-#include "hudi/fold.h"
-#include "hudi/history.h"
-#include "hudi/pending_commit.h"
+#include "hudi/ledger.h"
 #include "hudi/range_writer.h"
 #include "hudi/sizing.h"
-#include "hudi/stored_rows.h"
 #include "lake/table_writer.h"
 
 namespace freshet::hudi {
 
-/// Writes an unpartitioned Hudi table of version 6, whose file groups each hold a key range.
+/// Writes a mirror as a Hudi table whose file groups each hold a key range of a section.
 /// Changes always go to logs; a copy-on-write table folds them before it commits.
 class HudiTable final : public lake::TableWriter {
  public:
-  HudiTable(lake::TableLocation location, WriterOptions options, lake::Staging& staging);
+  HudiTable(const lake::TableLocation& location, lake::WriterOptions options, lake::Staging& staging)
+      : layout_(location.layout), options_(options), sizing_(options), ledger_(location, options, staging) {}
 
-  [[nodiscard]] std::string Version() const override;
-  [[nodiscard]] const TableSchema& Schema() const override { return context_->schema; }
-  [[nodiscard]] bool HasStaged() const override { return pending_ || !sealed_.revealing.empty(); }
-  void Replace(const TableSchema& schema, TableScan* scan) override;
+  [[nodiscard]] std::string Version() const override { return ledger_.Version(); }
+  [[nodiscard]] const TableSchema& Schema() const override { return context().schema; }
+  [[nodiscard]] bool HasStaged() const override { return ledger_.HasStaged(); }
+  void Replace(const Copy& copy) override;
   void Extend(const TableSchema& schema) override;
-  void Stage(std::vector<ChangeBatch> changes) override;
+  void Stage(const std::string& source, std::vector<ChangeBatch> changes) override;
   void Seal() override;
   void Unstage() override;
-  void Find(const std::vector<std::string>& columns, const Filter& filter, const BatchSink& sink) override;
+  void Find(const std::string& source, const std::vector<std::string>& columns, const Filter& filter,
+            const BatchSink& sink) override;
   void Prepare(lake::Publication& publication) override;
-  void RequestCompaction() override { compact_through_ = history_.last_instant(); }
+  void RequestCompaction() override { compact_through_ = ledger_.last_instant(); }
   [[nodiscard]] bool CompactionIsPending() const override;
   std::unique_ptr<lake::Chore> NextChore(bool only_overdue) override;
-  void Clean() override { history_.Expire(options_.retention); }
+  void Clean() override { ledger_.Clean(); }
 
  private:
-  friend class FoldChore;
-
-  /// A commit under way, with what only this class needs to know about it.
-  struct Pending {
-    PendingCommit commit;
-    TableState before;
-    bool has_new_shape = false;
-    /// No key that the commit has written is greater.
-    std::optional<std::string> greatest_key{};
-    /// Ids of groups whose logs may not be published as they are.
-    std::set<std::string> must_fold{};
-  };
-
-  void Load();
-  Pending& Begin(PendingCommit::Purpose purpose, const Instant& preferred = {});
-  void Empty();
-  [[nodiscard]] std::vector<FileGroup> GroupsForChanges() const;
-  void WriteDeletes(const NetChanges& net, const StoredRows& stored, RangeWriter& writer) const;
-  void Install(RangeWriter& writer);
-  [[nodiscard]] StoredRows Stored() const;
-  [[nodiscard]] lake::Path Locate(const std::string& name) const;
-  [[nodiscard]] FoldInput InputFor(const FileGroup& group) const;
-  void InstallFold(std::size_t first, std::size_t count, const std::vector<FoldOutput>& outputs);
+  [[nodiscard]] const WriteContext& context() const { return *ledger_.context(); }
+  [[nodiscard]] std::string ShardOf(const std::string& source) const { return layout_.is_merged ? source : ""; }
+  void Empty(const std::string& shard);
+  void Rewrite();
+  [[nodiscard]] std::vector<FileGroup> GroupsForChanges(const std::string& shard) const;
+  void Install(const std::string& shard, RangeWriter& writer);
   void FoldNow(const std::function<bool(const FileGroup&)>& needs_fold);
+  void Close();
 
-  lake::TableLocation location_;
-  WriterOptions options_;
-  lake::Staging& staging_;
+  TableLayout layout_;
+  lake::WriterOptions options_;
   Sizing sizing_;
-  History history_;
-  std::shared_ptr<const WriteContext> context_;
-  TableState state_;
-  std::optional<Pending> pending_;
-  /// Commits that are closed, and will be published together.
-  lake::Publication sealed_;
+  Ledger ledger_;
+  /// By shard: no key that the commit under way has written is greater.
+  std::map<std::string, std::string> greatest_keys_;
+  /// Ids of groups whose logs may not be published as they are.
+  std::set<std::string> must_fold_;
   Instant compact_through_;
 };
 

@@ -16,32 +16,39 @@ struct Scenario {
   unsigned seed;
   bool keyed;
   bool copy_on_write;
+  Partitioning partitioning{};
 };
+
+/// With a column, rows move between partitions as they change.
+Partitioning ByDay(std::string_view column) {
+  return {.layout = std::string(kDailyLayout), .column = std::string(column), .timezone = "UTC"};
+}
 
 /// Applies random changes to a table and to a model, with chores overlapping commits, and compares the two.
 class HudiTableTest : public ::testing::TestWithParam<Scenario> {
  protected:
   void Reopen() {
     chore.reset();
-    const WriterOptions options{.copy_on_write = GetParam().copy_on_write,
-                                .file_bytes = 32 * kKiB,
-                                .compact_within = Duration(10),
-                                .retention = Duration(0),
-                                .budget = {4 * kMiB},
-                                .threads = 2};
-    table.emplace(lake::TableLocation{.source = "notes", .name = {"db", "notes"}, .path = path}, options, staging);
+    const TableLayout layout{.format = GetParam().copy_on_write ? TableFormat::kCopyOnWrite : TableFormat::kMergeOnRead,
+                             .partitioning = GetParam().partitioning};
+    const lake::WriterOptions options{.file_bytes = 32 * kKiB,
+                                      .compact_within = Duration(10),
+                                      .retention = Duration(0),
+                                      .budget = {4 * kMiB},
+                                      .threads = 2};
+    table.emplace(lake::TableLocation{.name = {"db", "notes"}, .path = path, .layout = layout}, options, staging);
   }
 
   void Commit() {
     lake::Publication publication;
     table->Prepare(publication);
-    lake::Publish(publication);
+    lake::Publish(publication, /*is_replay=*/false);
     if (!chore) table->Clean();
   }
 
   void Add(BatchBuilder& rows, Operation operation, std::int64_t id, const std::optional<std::string>& body) {
     testing::AppendNote(rows, id, body);
-    rows.EndRow(operation, ++sequence, {});
+    rows.EndRow(operation, ++sequence, Timestamp(std::chrono::days(dice.Below(3))));
   }
 
   std::int64_t NewId() {
@@ -81,7 +88,7 @@ class HudiTableTest : public ::testing::TestWithParam<Scenario> {
       }
       batches.push_back(rows.Finish());
     }
-    table->Stage(std::move(batches));
+    table->Stage("notes", std::move(batches));
   }
 
   void TendChore() {
@@ -117,7 +124,8 @@ class HudiTableTest : public ::testing::TestWithParam<Scenario> {
                                block.deleted_keys.emplace_back(key.value());
                            });
         }
-        for (const std::string& key : block.deleted_keys) ASSERT_TRUE(seen.emplace(block.instant, key).second) << log;
+        for (const std::string& key : block.deleted_keys)
+          ASSERT_TRUE(seen.emplace(block.instant, key).second) << log.string();
       }
     }
   }
@@ -137,7 +145,7 @@ class HudiTableTest : public ::testing::TestWithParam<Scenario> {
 TEST_P(HudiTableTest, EqualsAModelThroughSplitsMergesCleaningAndRestarts) {
   constexpr int kCommits = 90;
   Reopen();
-  table->Replace(schema, nullptr);
+  table->Replace({.source = "notes", .schema = schema, .scan = nullptr, .sequence = 1});
   Commit();
   for (int commit = 0; commit < kCommits && !HasFailure(); ++commit) {
     for (std::int64_t parts = 1 + dice.Below(2); parts > 0; --parts) StageRandomChanges(commit > kCommits * 2 / 3);
@@ -152,8 +160,10 @@ TEST_P(HudiTableTest, EqualsAModelThroughSplitsMergesCleaningAndRestarts) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, HudiTableTest,
                          ::testing::Values(Scenario{1, true, false}, Scenario{2, true, false},
-                                           Scenario{3, false, false}, Scenario{4, true, true},
-                                           Scenario{5, false, true}));
+                                           Scenario{3, false, false}, Scenario{4, true, true}, Scenario{5, false, true},
+                                           Scenario{6, true, false, ByDay("")}, Scenario{7, false, false, ByDay("")},
+                                           Scenario{8, true, false, ByDay(kExecuteTimeField)},
+                                           Scenario{9, true, true, ByDay(kExecuteTimeField)}));
 
 }  // namespace
 }  // namespace freshet::hudi

@@ -1,7 +1,7 @@
 #include "hudi/log_file.h"
 
 #include <arrow/api.h>
-#include <arrow/io/file.h>
+#include <arrow/io/interfaces.h>
 
 #include <format>
 #include <map>
@@ -28,7 +28,7 @@ std::string BigEndian(std::integral auto value) {
 }
 
 /// Leaves both lengths to EndBlock.
-void BeginBlock(lake::OutputFile& file, BlockType type, const Instant& instant, std::string_view avro_schema) {
+void BeginBlock(storage::OutputFile& file, BlockType type, const Instant& instant, std::string_view avro_schema) {
   std::string head(kMagic);
   AppendBigEndian<std::int64_t>(head, 0);
   AppendBigEndian(head, kFormatVersion);
@@ -43,7 +43,7 @@ void BeginBlock(lake::OutputFile& file, BlockType type, const Instant& instant, 
   Check(file.Write(head));
 }
 
-void EndBlock(lake::OutputFile& file, std::int64_t start, std::int64_t content_start) {
+void EndBlock(storage::OutputFile& file, std::int64_t start, std::int64_t content_start) {
   const std::int64_t content_bytes = file.size() - content_start;
   const std::int64_t block_bytes = file.size() + kSuffixBytes - start;
   Check(file.Write(BigEndian(std::int32_t{0}) + BigEndian(block_bytes - 8)));
@@ -113,8 +113,7 @@ std::vector<std::string> ParseDeletes(std::string_view content) {
 
 class LogReader {
  public:
-  explicit LogReader(const lake::Path& path)
-      : file_(Unwrap(arrow::io::ReadableFile::Open(path))), size_(Unwrap(file_->GetSize())) {}
+  explicit LogReader(const lake::Path& path) : file_(lake::OpenFile(path)), size_(Unwrap(file_->GetSize())) {}
 
   [[nodiscard]] bool AtEnd() const { return position_ == size_; }
 
@@ -194,7 +193,7 @@ std::vector<LogBlock> ReadLogFile(const lake::Path& path) {
   }
 }
 
-ParquetBlockFrame::ParquetBlockFrame(lake::OutputFile& file, const Instant& instant, std::string_view avro_schema)
+ParquetBlockFrame::ParquetBlockFrame(storage::OutputFile& file, const Instant& instant, std::string_view avro_schema)
     : file_(file), start_(file.size()) {
   BeginBlock(file_, kParquet, instant, avro_schema);
   content_start_ = file_.size();
@@ -203,15 +202,15 @@ ParquetBlockFrame::ParquetBlockFrame(lake::OutputFile& file, const Instant& inst
 
 void ParquetBlockFrame::Finish() { EndBlock(file_, start_, content_start_); }
 
-void WriteDeleteBlock(lake::OutputFile& file, const Instant& instant, std::string_view avro_schema,
-                      std::span<const std::string> record_keys) {
+void WriteDeleteBlock(storage::OutputFile& file, const Instant& instant, std::string_view avro_schema,
+                      const std::string& partition, std::span<const std::string> record_keys) {
   std::string list;
   AppendAvroLong(list, std::ssize(record_keys));
   for (const std::string& key : record_keys) {
     AppendAvroLong(list, 1);
     AppendAvroString(list, key);
     AppendAvroLong(list, 1);
-    AppendAvroString(list, "");
+    AppendAvroString(list, partition);
     // An ordering value of zero deletes whatever came before. This branch is the one that all readers agree on.
     AppendAvroLong(list, 2);
     AppendAvroLong(list, 0);

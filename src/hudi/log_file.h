@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "hudi/names.h"
-#include "lake/output_file.h"
+#include "lake/files.h"
 #include "lake/parquet_reader.h"
+#include "storage/output_file.h"
 
 /// Hudi's log format: a run of blocks, each holding rows, deleted keys or a command.
 namespace freshet::hudi {
@@ -28,16 +29,16 @@ std::vector<LogBlock> ReadLogFile(const lake::Path& path);
 /// Frames one Parquet file, which the caller writes to `file` between construction and Finish().
 class ParquetBlockFrame {
  public:
-  ParquetBlockFrame(lake::OutputFile& file, const Instant& instant, std::string_view avro_schema);
+  ParquetBlockFrame(storage::OutputFile& file, const Instant& instant, std::string_view avro_schema);
   void Finish();
 
  private:
-  lake::OutputFile& file_;
+  storage::OutputFile& file_;
   std::int64_t start_;
   std::int64_t content_start_;
 };
 
-void WriteDeleteBlock(lake::OutputFile& file, const Instant& instant, std::string_view avro_schema,
-                      std::span<const std::string> record_keys);
+void WriteDeleteBlock(storage::OutputFile& file, const Instant& instant, std::string_view avro_schema,
+                      const std::string& partition, std::span<const std::string> record_keys);
 
 }  // namespace freshet::hudi

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "core/error.h"
-#include "lake/files.h"
+#include "core/uuid.h"
 
 namespace freshet::hudi {
 
@@ -25,7 +25,7 @@ Instant NextInstant(const Instant& last) {
   return InstantAt(time + Duration(1));
 }
 
-std::string NewFileId() { return lake::NewUuid() + "-0"; }
+std::string NewFileId() { return NewUuid() + "-0"; }
 
 std::string BaseFileName(std::string_view file_id, std::string_view instant) {
   return std::format("{}_0-0-0_{}.parquet", file_id, instant);

@@ -26,6 +26,15 @@ void PendingCommit::Forget(const FileGroup& group) {
   }
 }
 
+void PendingCommit::ReplaceForeign(const std::vector<std::string>& names) {
+  for (const std::filesystem::path name : names) {
+    const auto file = ParseDataFileName(name.filename());
+    if (!file) continue;
+    replaced_[name.parent_path()].insert(file->file_id);
+    retired_.push_back(name);
+  }
+}
+
 bool PendingCommit::Touches(const FileGroup& group) const {
   return files_.contains(group.log_count > 0 ? group.LogName(group.log_count) : group.BaseName());
 }
@@ -35,10 +44,10 @@ lake::Path PendingCommit::Locate(const lake::Path& table, const std::string& nam
   return staged == files_.end() ? table / name : staged->second.path;
 }
 
-json PendingCommit::WriteStats(const TableState& after) const {
+json PendingCommit::WriteStats(const std::vector<FileGroup>& before, const TableState& after) const {
   std::map<std::string, Instant> previous_bases;
-  for (const FileGroup& group : before_) previous_bases[group.id] = group.base_instant;
-  json stats = json::array();
+  for (const FileGroup& group : before) previous_bases[group.id] = group.base_instant;
+  json stats = json::object();
   for (const FileGroup& group : after.groups) {
     if (!Touches(group)) continue;
     const auto previous = previous_bases.find(group.id);
@@ -50,7 +59,7 @@ json PendingCommit::WriteStats(const TableState& after) const {
         const std::int64_t rows = file.size.rows - file.deletes;
         json stat = {{"fileId", group.id},
                      {"path", name},
-                     {"partitionPath", ""},
+                     {"partitionPath", group.section.partition},
                      {"prevCommit", is_new ? "null" : previous->second},
                      {"numWrites", rows},
                      {"numInserts", is_new ? rows : 0},
@@ -60,12 +69,12 @@ json PendingCommit::WriteStats(const TableState& after) const {
                      {"fileSizeInBytes", file.size.bytes}};
         if (version > 0) {
           stat.update({{"prevCommit", group.base_instant},
-                       {"baseFile", group.BaseName()},
-                       {"logFiles", json::array({name})},
+                       {"baseFile", BaseFileName(group.id, group.base_instant)},
+                       {"logFiles", json::array({LogFileName(group.id, group.base_instant, version)})},
                        {"logVersion", version},
                        {"logOffset", 0}});
         }
-        stats.push_back(std::move(stat));
+        stats[group.section.partition].push_back(std::move(stat));
       }
       ++version;
     }
@@ -73,36 +82,37 @@ json PendingCommit::WriteStats(const TableState& after) const {
   return stats;
 }
 
-std::pair<std::string_view, std::string_view> PendingCommit::ActionAndOperation(bool copy_on_write,
+std::pair<std::string_view, std::string_view> PendingCommit::ActionAndOperation(const TableLayout& layout,
                                                                                 bool replaces) const {
+  const bool copy_on_write = layout.format == TableFormat::kCopyOnWrite;
   if (purpose_ == Purpose::kChore) {
     if (replaces) return {kReplaceCommit, "CLUSTER"};
     return {kCommit, copy_on_write ? "UPSERT" : "COMPACT"};
   }
-  if (replaces) return {kReplaceCommit, "INSERT_OVERWRITE_TABLE"};
+  if (replaces) return {kReplaceCommit, layout.is_merged ? "INSERT_OVERWRITE" : "INSERT_OVERWRITE_TABLE"};
+  if (layout.is_log) return {copy_on_write ? kCommit : kDeltaCommit, "INSERT"};
   return {copy_on_write ? kCommit : kDeltaCommit, purpose_ == Purpose::kOverwrite ? "BULK_INSERT" : "UPSERT"};
 }
 
-TimelineEntry PendingCommit::Close(const WriteContext& context, const lake::Path& table, const TableState& after,
-                                   lake::Publication& publication) const {
+TimelineEntry PendingCommit::Close(const WriteContext& context, const lake::Path& table,
+                                   const std::vector<FileGroup>& before, const TableState& after,
+                                   lake::Publication& publication) {
   std::map<std::string, Instant> bases;
   for (const FileGroup& group : after.groups) bases[group.id] = group.base_instant;
-  std::vector<std::string> replaced;
-  std::vector<std::string> retired;
-  for (const FileGroup& group : before_) {
+  for (const FileGroup& group : before) {
     const auto base = bases.find(group.id);
-    if (base == bases.end()) replaced.push_back(group.id);
-    if (base == bases.end() || base->second != group.base_instant) retired.append_range(group.FileNames());
+    if (base == bases.end()) replaced_[group.section.partition].insert(group.id);
+    if (base == bases.end() || base->second != group.base_instant) retired_.append_range(group.FileNames());
   }
 
-  const auto [action, operation] = ActionAndOperation(context.options.copy_on_write, !replaced.empty());
-  json commit = {{"partitionToWriteStats", json::object()},
-                 {"compacted", operation == "COMPACT"},
-                 {"operationType", operation},
-                 {"extraMetadata",
-                  {{"schema", context.avro_schema}, {kStateKey, after.Format()}, {kRetiredKey, json(retired).dump()}}}};
-  if (!files_.empty()) commit["partitionToWriteStats"][""] = WriteStats(after);
-  if (!replaced.empty()) commit["partitionToReplaceFileIds"][""] = replaced;
+  const auto [action, operation] = ActionAndOperation(context.layout, !replaced_.empty());
+  json commit = {
+      {"partitionToWriteStats", WriteStats(before, after)},
+      {"compacted", operation == "COMPACT"},
+      {"operationType", operation},
+      {"extraMetadata",
+       {{"schema", context.avro_schema}, {kStateKey, after.Format()}, {kRetiredKey, json(retired_).dump()}}}};
+  if (!replaced_.empty()) commit["partitionToReplaceFileIds"] = replaced_;
 
   TimelineEntry entry{.instant = instant_, .action = std::string(action)};
   const lake::Path meta = MetaFolder(table);

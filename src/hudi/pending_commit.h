@@ -19,8 +19,7 @@ class PendingCommit {
  public:
   enum class Purpose : std::uint8_t { kChanges, kOverwrite, kChore };
 
-  PendingCommit(Instant instant, Purpose purpose, std::vector<FileGroup> groups_before)
-      : instant_(std::move(instant)), purpose_(purpose), before_(std::move(groups_before)) {}
+  PendingCommit(Instant instant, Purpose purpose) : instant_(std::move(instant)), purpose_(purpose) {}
 
   [[nodiscard]] const Instant& instant() const { return instant_; }
   void MarkOverwrite() { purpose_ = Purpose::kOverwrite; }
@@ -31,6 +30,9 @@ class PendingCommit {
   /// Removes the group's staged files, since something else takes its place.
   void Forget(const FileGroup& group);
 
+  /// Also replaces the file groups of another program's files, which are named relative to the table.
+  void ReplaceForeign(const std::vector<std::string>& names);
+
   /// Whether this commit has written to the group.
   [[nodiscard]] bool Touches(const FileGroup& group) const;
 
@@ -38,17 +40,19 @@ class PendingCommit {
   [[nodiscard]] lake::Path Locate(const lake::Path& table, const std::string& name) const;
 
   /// Stages the timeline's files, and adds them and the data files to `publication`.
-  TimelineEntry Close(const WriteContext& context, const lake::Path& table, const TableState& after,
-                      lake::Publication& publication) const;
+  TimelineEntry Close(const WriteContext& context, const lake::Path& table, const std::vector<FileGroup>& before,
+                      const TableState& after, lake::Publication& publication);
 
  private:
-  [[nodiscard]] nlohmann::json WriteStats(const TableState& after) const;
-  [[nodiscard]] std::pair<std::string_view, std::string_view> ActionAndOperation(bool copy_on_write,
+  [[nodiscard]] nlohmann::json WriteStats(const std::vector<FileGroup>& before, const TableState& after) const;
+  [[nodiscard]] std::pair<std::string_view, std::string_view> ActionAndOperation(const TableLayout& layout,
                                                                                  bool replaces) const;
 
   Instant instant_;
   Purpose purpose_;
-  std::vector<FileGroup> before_;
+  /// Ids by partition.
+  std::map<std::string, std::set<std::string>> replaced_;
+  std::vector<std::string> retired_;
   std::map<std::string, StagedFile> files_;
 };
 

@@ -29,6 +29,10 @@ Properties ReadProperties(const lake::Path& table) {
     RE2::GlobalReplace(&entry.second, kEscape, R"(\1)");
     properties.insert(std::move(entry));
   }
+  return properties;
+}
+
+void RequireMergeable(const lake::Path& table, Properties& properties) {
   const std::string& version = properties["hoodie.table.version"];
   const std::string& payload = properties["hoodie.compaction.payload.class"];
   const bool merges = properties["hoodie.table.type"] == kMergeOnRead;
@@ -39,10 +43,13 @@ Properties ReadProperties(const lake::Path& table) {
                               table.string(), version, payload, kLatestWins),
          .remedy = "If another engine upgraded a mirrored table, move its folder away to have it copied again."});
   }
-  return properties;
 }
 
-std::string FormatProperties(const TableName& name, const TableSchema& schema, std::string_view table_type) {
+std::string FormatProperties(const TableName& name, const TableLayout& layout, const TableSchema& schema) {
+  const std::vector<std::string> key = layout.is_log ? std::vector<std::string>() : schema.KeyNames();
+  const std::vector<std::string> partitions = layout.partitioning.ColumnNames();
+  std::string_view generator = partitions.size() > 1 || key.size() > 1 ? "Complex" : "Simple";
+  if (partitions.empty()) generator = "Nonpartitioned";
   const std::string qualified = name.Qualified();
   std::string text = std::format(
       "hoodie.database.name={}\n"
@@ -57,14 +64,14 @@ std::string FormatProperties(const TableName& name, const TableSchema& schema, s
       "hoodie.populate.meta.fields=true\n"
       "hoodie.table.precombine.field={}\n"
       "hoodie.compaction.payload.class={}\n"
-      "hoodie.table.keygenerator.class=org.apache.hudi.keygen.NonpartitionedKeyGenerator\n"
+      "hoodie.table.keygenerator.class=org.apache.hudi.keygen.{}KeyGenerator\n"
       "hoodie.datasource.write.hive_style_partitioning=true\n"
       "hoodie.datasource.write.partitionpath.urlencode=true\n"
       "hoodie.datasource.write.drop.partition.columns=false\n",
-      name.container, name.table, arrow::internal::crc32(0, qualified.data(), qualified.size()), table_type,
-      kSequenceField, kLatestWins);
-  if (!schema.key.empty())
-    text += std::format("hoodie.table.recordkey.fields={}\n", absl::StrJoin(schema.KeyNames(), ","));
+      name.container, name.table, arrow::internal::crc32(0, qualified.data(), qualified.size()),
+      layout.format == TableFormat::kCopyOnWrite ? kCopyOnWrite : kMergeOnRead, kSequenceField, kLatestWins, generator);
+  if (!partitions.empty()) text += std::format("hoodie.table.partition.fields={}\n", absl::StrJoin(partitions, ","));
+  if (!key.empty()) text += std::format("hoodie.table.recordkey.fields={}\n", absl::StrJoin(key, ","));
   return text;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace freshet::hudi {
 namespace {
@@ -56,28 +57,46 @@ double Sizing::LogPressure(const FileGroup& group) const {
                    Weight(group.logs) / std::max(Weight(group.base) / 2, kLightLogs)});
 }
 
-std::optional<Sizing::Run> Sizing::SmallNeighbours(std::span<const FileGroup> groups) const {
+Sizing::Run Sizing::SmallNeighbours(Run groups) const {
   for (std::size_t first = 0; first < groups.size(); ++first) {
     double weight = 0;
     std::size_t end = first;
-    while (end < groups.size() && (weight += Weight(groups[end].base + groups[end].logs)) <= kMergedWeight) ++end;
-    if (end - first > 1) return Run{.first = first, .count = end - first};
+    while (end < groups.size() && InOneSection(groups[first], groups[end]) &&
+           (weight += Weight(groups[end].base + groups[end].logs)) <= kMergedWeight)
+      ++end;
+    if (end - first > 1) return groups.subspan(first, end - first);
   }
-  return std::nullopt;
+  return {};
 }
 
-std::optional<Sizing::Run> Sizing::NextFold(std::span<const FileGroup> groups, const Instant& expired,
-                                            bool only_overdue) const {
+bool Sizing::IsSmall(const FileGroup& group) const { return Weight(group.base) < kMergedWeight; }
+
+Sizing::Run Sizing::NextMerge(Run groups, const Instant& expired) const {
+  const auto belong_together = [this](const FileGroup& one, const FileGroup& next) {
+    return InOneSection(one, next) && IsSmall(one) && IsSmall(next);
+  };
+  for (const Run small : groups | std::views::chunk_by(belong_together)) {
+    if (small.size() == 1) continue;
+    double weight = 0;
+    std::size_t count = 0;
+    while (count < small.size() && (weight += Weight(small[count].base)) <= 1) ++count;
+    if (count < small.size() || static_cast<double>(count) >= kLogsPerFold || small[1].base_instant <= expired)
+      return small.first(count);
+  }
+  return {};
+}
+
+Sizing::Run Sizing::NextFold(Run groups, const Instant& expired, bool only_overdue) const {
   const auto is_overdue = [&](const FileGroup& group) {
     return NeedsSplit(group) || group.log_count >= kLogsPerFold || (group.log_count > 0 && group.first_log <= expired);
   };
   // The longest waiting first, so that hot groups cannot starve the others.
-  std::optional<Run> chosen;
+  Run chosen;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     if (!is_overdue(groups[index]) && (only_overdue || LogPressure(groups[index]) < 1)) continue;
-    if (!chosen || groups[index].first_log < groups[chosen->first].first_log) chosen = {.first = index, .count = 1};
+    if (chosen.empty() || groups[index].first_log < chosen[0].first_log) chosen = groups.subspan(index, 1);
   }
-  return chosen ? chosen : SmallNeighbours(groups);
+  return chosen.empty() ? SmallNeighbours(groups) : chosen;
 }
 
 }  // namespace freshet::hudi

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "core/table_scan.h"
@@ -12,9 +11,10 @@ namespace freshet::hudi {
 
 class Sizing {
  public:
-  explicit Sizing(const WriterOptions& options)
+  explicit Sizing(const lake::WriterOptions& options)
       : file_bytes_(static_cast<double>(options.file_bytes)),
-        fold_key_bytes_(static_cast<double>(options.budget.fold_key_bytes())) {}
+        fold_key_bytes_(static_cast<double>(options.budget.fold_key_bytes())),
+        compact_within_(options.compact_within) {}
 
   /// Rows count too, since merging holds their keys in memory.
   [[nodiscard]] double Weight(FileSize size) const;
@@ -30,23 +30,28 @@ class Sizing {
   /// Whether the writer must stop and fold, because the background has fallen behind.
   [[nodiscard]] bool IsOverloaded(const FileGroup& group) const;
 
-  struct Run {
-    std::size_t first;
-    std::size_t count;
-  };
+  /// What was written up to this instant should be folded now, to be done within the promised time.
+  [[nodiscard]] Instant Expiry() const { return InstantAt(Now() - (compact_within_ * 3 / 4)); }
 
-  /// The adjacent groups that most need a fold. Logs up to the instant `expired` are overdue.
-  [[nodiscard]] std::optional<Run> NextFold(std::span<const FileGroup> groups, const Instant& expired,
-                                            bool only_overdue) const;
+  using Run = std::span<const FileGroup>;
+
+  /// The adjacent groups that most need a fold, if any. Logs up to the instant `expired` are overdue.
+  [[nodiscard]] Run NextFold(Run groups, const Instant& expired, bool only_overdue) const;
+
+  /// Whether a change log's file is worth merging.
+  [[nodiscard]] bool IsSmall(const FileGroup& group) const;
+  /// A change log's files that are due to be merged, if any. Those up to the instant `expired` are overdue.
+  [[nodiscard]] Run NextMerge(Run groups, const Instant& expired) const;
 
  private:
   [[nodiscard]] bool NeedsSplit(const FileGroup& group) const;
   [[nodiscard]] double KeyMemoryShare(const FileGroup& group) const;
   [[nodiscard]] double LogPressure(const FileGroup& group) const;
-  [[nodiscard]] std::optional<Run> SmallNeighbours(std::span<const FileGroup> groups) const;
+  [[nodiscard]] Run SmallNeighbours(Run groups) const;
 
   double file_bytes_;
   double fold_key_bytes_;
+  Duration compact_within_;
 };
 
 }  // namespace freshet::hudi

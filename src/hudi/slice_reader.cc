@@ -2,13 +2,11 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <arrow/api.h>
-#include <arrow/io/file.h>
 
 #include <algorithm>
 #include <format>
 #include <ranges>
 
-#include "core/arrow_status.h"
 #include "core/error.h"
 #include "hudi/log_file.h"
 
@@ -120,12 +118,12 @@ void ReadSlice(const FileSlice& slice, const SliceQuery& query, const BatchSink&
   try {
     SliceMerge merge(slice, query, sink);
     if (!slice.base.empty()) {
-      lake::ParquetReader base(Unwrap(arrow::io::ReadableFile::Open(slice.base)));
+      lake::ParquetReader base(lake::OpenFile(slice.base));
       merge.EmitBase(base);
     }
     merge.EmitLogs();
   } catch (const Error& error) {
-    if (slice.base.empty()) throw;
+    if (slice.base.empty() || error.kind() == ErrorKind::kInterrupted) throw;
     const bool is_whole = lake::Exists(slice.base) && std::ranges::all_of(slice.logs, lake::Exists);
     if (error.kind() != ErrorKind::kDamaged && is_whole) throw;
     ThrowDamaged(std::format("The file slice of {} cannot be read. {}", slice.base.string(), error.what()));

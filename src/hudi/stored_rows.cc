@@ -4,10 +4,10 @@
 #include <absl/container/flat_hash_set.h>
 #include <arrow/api.h>
 
+#include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
-
-#include "lake/range_router.h"
 
 namespace freshet::hudi {
 namespace {
@@ -29,26 +29,69 @@ std::shared_ptr<arrow::Schema> ColumnsToFill(const WriteContext& context, const 
 
 }  // namespace
 
+void StoredRows::ReadRecordKeys(const FileGroup& group, const std::function<bool(std::string_view)>& wanted,
+                                const std::function<void(std::string_view)>& sink) const {
+  const auto columns = arrow::schema({context_.stored_schema->GetFieldByName(kRecordKeyField)});
+  ReadSlice(ledger_.InputFor(group).slice, {.columns = columns, .wanted = wanted}, [&](const Batch& stored) {
+    for (std::int64_t row = 0; row < stored->num_rows(); ++row) sink(RecordKeysOf(*stored).GetView(row));
+  });
+}
+
+void StoredRows::Locate(std::vector<Probe>& probes) const {
+  std::ranges::sort(probes, KeyLess, &Probe::key);
+  // How many groups span each key.
+  std::vector<int> spans(probes.size() + 1);
+  for (const FileGroup& group : groups_) {
+    const auto within = group.span.Select(probes, &Probe::key);
+    if (within.empty()) continue;
+    ++spans[within.data() - probes.data()];
+    --spans[within.data() + within.size() - probes.data()];
+  }
+  std::partial_sum(spans.begin(), spans.end(), spans.begin());
+
+  absl::flat_hash_map<std::string_view, Probe*> by_record_key;
+  for (const FileGroup& group : groups_) {
+    const std::string& partition = group.section.partition;
+    const auto is_in_doubt = [&](Probe& probe) {
+      if (!probe.is_delete) return probe.destination == nullptr || *probe.destination != partition;
+      // Deleting a key that is absent does no harm.
+      if (spans[&probe - probes.data()] == 1) probe.found_in = &partition;
+      return probe.found_in == nullptr;
+    };
+    if (std::ranges::none_of(group.span.Select(probes, &Probe::key), is_in_doubt)) continue;
+    if (by_record_key.empty()) {
+      for (Probe& probe : probes) by_record_key.emplace(probe.record_key, &probe);
+    }
+    ReadRecordKeys(
+        group, [&](std::string_view key) { return by_record_key.contains(key); },
+        [&](std::string_view key) { by_record_key.at(key)->found_in = &partition; });
+  }
+}
+
 bool StoredRows::Fill(std::vector<PartialRow> rows, const BatchSink& sink) const {
-  if (bounds_.empty()) return rows.empty();
   std::map<const arrow::RecordBatch*, std::pair<Keys, std::shared_ptr<arrow::StringArray>>> keys_of;
-  std::map<std::size_t, absl::flat_hash_map<std::string_view, PartialRow*>> by_range;
+  std::vector<std::string_view> keys;
+  absl::flat_hash_map<std::string_view, PartialRow*> waiting;
   for (PartialRow& row : rows) {
     const auto& [batch, index] = row.stored_as;
-    auto& [keys, record_keys] = keys_of[batch];
-    if (!keys)
-      std::tie(keys, record_keys) = std::pair(EncodeKeys(context_.schema, *batch), RecordKeys(context_.schema, *batch));
-    by_range[lake::RangeOf(bounds_, keys->GetView(index))][record_keys->GetView(index)] = &row;
+    auto& [encoded, record_keys] = keys_of[batch];
+    if (!encoded)
+      std::tie(encoded, record_keys) =
+          std::pair(EncodeKeys(context_.schema, *batch), RecordKeys(context_.schema, *batch));
+    keys.push_back(encoded->GetView(index));
+    waiting[record_keys->GetView(index)] = &row;
   }
+  std::ranges::sort(keys);
 
   const auto columns = ColumnsToFill(context_, rows);
+  const auto wanted = [&](std::string_view key) { return waiting.contains(key); };
   std::size_t found = 0;
-  for (const auto& [range, waiting] : by_range) {
-    const auto wanted = [&](std::string_view key) { return waiting.contains(key); };
-    ReadSlice(slice_of_range_(range), {.columns = columns, .wanted = wanted}, [&](const Batch& stored) {
+  for (const FileGroup& group : groups_) {
+    if (found == rows.size() || group.span.Select(keys, std::identity()).empty()) continue;
+    ReadSlice(ledger_.InputFor(group).slice, {.columns = columns, .wanted = wanted}, [&](const Batch& stored) {
       std::vector<PartialRow> matched;
       for (std::int32_t index = 0; index < stored->num_rows(); ++index) {
-        matched.push_back(std::move(*waiting.at(RecordKeysOf(*stored).GetView(index))));
+        matched.push_back(*waiting.at(RecordKeysOf(*stored).GetView(index)));
         for (PartialRow::Cell& cell : matched.back().unsent) {
           if (!cell.holder) cell.holder = {.batch = stored.get(), .row = index};
         }
@@ -60,32 +103,26 @@ bool StoredRows::Fill(std::vector<PartialRow> rows, const BatchSink& sink) const
   return found == rows.size();
 }
 
-bool StoredRows::MatchEqual(const std::vector<KeyedRows>& deletes,
-                            const std::function<void(std::string_view, std::string_view)>& sink) const {
-  if (bounds_.empty()) return deletes.empty();
-  std::map<std::size_t, absl::flat_hash_map<std::string, std::vector<std::string_view>>> by_range;
-  std::size_t missing = 0;
-  for (const KeyedRows& rows : deletes) {
-    for (std::int64_t row = 0; row < rows.keys->length(); ++row, ++missing) {
-      const std::string_view hash = rows.keys->GetView(row);
-      by_range[lake::RangeOf(bounds_, hash)][MultisetKeyPrefix(hash)].push_back(hash);
-    }
-  }
+bool StoredRows::MatchEqual(std::vector<std::string_view> hashes, const std::string* partition,
+                            const MatchSink& sink) const {
+  std::ranges::sort(hashes);
+  absl::flat_hash_map<std::string, std::vector<std::string_view>> waiting;
+  for (const std::string_view hash : hashes) waiting[MultisetKeyPrefix(hash)].push_back(hash);
+  std::size_t missing = hashes.size();
 
-  const auto columns = arrow::schema({context_.stored_schema->GetFieldByName(kRecordKeyField)});
   const auto prefix_of = [](std::string_view record_key) { return record_key.substr(0, record_key.find('_') + 1); };
-  for (auto& [range, waiting] : by_range) {
-    const auto wanted = [&](std::string_view key) { return waiting.contains(prefix_of(key)); };
-    ReadSlice(slice_of_range_(range), {.columns = columns, .wanted = wanted}, [&](const Batch& stored) {
-      for (std::int64_t row = 0; row < stored->num_rows(); ++row) {
-        const std::string_view record_key = RecordKeysOf(*stored).GetView(row);
-        auto& hashes = waiting.at(prefix_of(record_key));
-        if (hashes.empty()) continue;
-        sink(hashes.back(), record_key);
-        hashes.pop_back();
-        --missing;
-      }
-    });
+  for (const FileGroup& group : groups_) {
+    if (missing == 0 || (partition != nullptr && *partition != group.section.partition)) continue;
+    if (group.span.Select(hashes, std::identity()).empty()) continue;
+    ReadRecordKeys(
+        group, [&](std::string_view key) { return waiting.contains(prefix_of(key)); },
+        [&](std::string_view record_key) {
+          auto& equal = waiting.at(prefix_of(record_key));
+          if (equal.empty()) return;
+          sink(group.section.partition, equal.back(), record_key);
+          equal.pop_back();
+          --missing;
+        });
   }
   return missing == 0;
 }
@@ -94,8 +131,8 @@ void StoredRows::Find(const std::vector<std::string>& columns, const TargetTable
                       const BatchSink& sink) const {
   arrow::FieldVector fields{context_.stored_schema->GetFieldByName(kRecordKeyField)};
   for (const std::string& name : columns) fields.push_back(context_.stored_schema->GetFieldByName(name));
-  for (std::size_t range = 0; range < bounds_.size(); ++range) {
-    const FileSlice slice = slice_of_range_(range);
+  for (const FileGroup& group : groups_) {
+    const FileSlice slice = ledger_.InputFor(group).slice;
     absl::flat_hash_set<std::string> picked;
     ReadSlice(slice, {.columns = arrow::schema(fields)}, [&](const Batch& rows) {
       for (const std::int32_t row : filter(*rows)) picked.emplace(RecordKeysOf(*rows).GetView(row));

@@ -17,6 +17,7 @@ namespace freshet::hudi {
 TableReader::TableReader(const lake::Path& table) {
   using Pointer = nlohmann::json::json_pointer;
   Properties properties = ReadProperties(table);
+  RequireMergeable(table, properties);
   if (properties["hoodie.populate.meta.fields"] == "false") key_field_ = properties["hoodie.table.recordkey.fields"];
   if (key_field_.contains(',') && properties["hoodie.table.type"] == kMergeOnRead) {
     ThrowDamaged(std::format("{} has several key fields but no meta fields, which Hudi forbids.", table.string()));
@@ -34,7 +35,7 @@ TableReader::TableReader(const lake::Path& table) {
     if (avro_schema.empty()) avro_schema = commit.value(Pointer("/extraMetadata/schema"), "");
     const auto by_partition = commit.value("partitionToReplaceFileIds", nlohmann::json::object());
     for (const auto& [partition, ids] : by_partition.items()) {
-      for (const std::string id : ids) replaced.emplace(partition.empty() ? table : table / partition, id);
+      for (const std::string id : ids) replaced.emplace((table / partition).native(), id);
     }
   }
   if (avro_schema.empty()) avro_schema = properties["hoodie.table.create.schema"];
@@ -54,11 +55,11 @@ void TableReader::ListSlices(const lake::Path& folder, const std::set<GroupId>& 
     std::multimap<int, lake::Path> logs;
   };
   std::map<std::string, std::map<Instant, Files>> groups;
-  for (const std::string& name : lake::ListNames(folder)) {
+  for (const auto& [name, is_folder] : lake::List(folder)) {
     const auto file = ParseDataFileName(name);
     if (!file) {
-      if (!name.starts_with('.') && std::filesystem::is_directory(folder / name)) ListSlices(folder / name, replaced);
-    } else if (!replaced.contains({folder, file->file_id})) {
+      if (!name.starts_with('.') && is_folder) ListSlices(folder / name, replaced);
+    } else if (!replaced.contains({folder.native(), file->file_id})) {
       Files& files = groups[file->file_id][file->base_instant];
       if (file->log_version == 0) {
         files.base = folder / name;

@@ -24,7 +24,7 @@ class TableReader {
 
  private:
   /// Partition folder and file id.
-  using GroupId = std::pair<lake::Path, std::string>;
+  using GroupId = std::pair<std::string, std::string>;
 
   [[nodiscard]] bool IsCommitted(const Instant& instant) const;
   void ListSlices(const lake::Path& folder, const std::set<GroupId>& replaced);

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/key_encoding.h"
 #include "hudi/names.h"
+#include "log/log_table.h"
 
 namespace freshet::hudi {
 
@@ -20,10 +24,22 @@ struct FileSize {
   }
 };
 
-/// The keys from `lower` up to the next group's: one base file, and a log for each later write.
+/// The rows of one source table in one partition. Its file groups share the keys out between them.
+struct Section {
+  /// Empty unless the table is merged.
+  std::string shard{};
+  std::string partition{};
+
+  auto operator<=>(const Section&) const = default;
+};
+
+/// A section's keys from `lower` up to the next group's: one base file, and a log for each later write.
 struct FileGroup {
   std::string id;
+  Section section;
   std::string lower;
+  /// No key that it holds is outside this.
+  KeySpan span{};
   Instant base_instant{};
   FileSize base{};
   /// Whether the base file came out of a fold, which would have split it if that could help.
@@ -33,25 +49,27 @@ struct FileGroup {
   Instant first_log{};
 
   [[nodiscard]] bool HasBase() const { return !base_instant.empty(); }
-  [[nodiscard]] std::string BaseName() const { return BaseFileName(id, base_instant); }
-  [[nodiscard]] std::string LogName(int version) const { return LogFileName(id, base_instant, version); }
+  // Names are relative to the table.
+  [[nodiscard]] std::string BaseName() const;
+  [[nodiscard]] std::string LogName(int version) const;
   /// The base file, then the logs.
   [[nodiscard]] std::vector<std::string> FileNames() const;
 };
 
-std::vector<std::string> BoundsOf(const std::vector<FileGroup>& groups);
+inline bool InOneSection(const FileGroup& one, const FileGroup& other) { return one.section == other.section; }
 
 /// What the writer needs beyond Hudi's own metadata. Every commit carries it.
 struct TableState {
   std::vector<std::string> key;
   /// False for a table that started empty, and so lacks rows that changes may refer to.
   bool whole = true;
-  /// No stored key is greater.
-  std::string greatest_key;
-  /// In key order.
+  /// By section, then key. A change log lists only those that may yet be merged.
   std::vector<FileGroup> groups;
   /// Columns that were added since the copy.
   std::vector<std::string> late_columns{};
+  log::LogState log{};
+
+  [[nodiscard]] std::span<const FileGroup> GroupsOf(const std::string& shard) const;
 
   [[nodiscard]] std::string Format() const;
   static TableState Parse(const std::string& text);

@@ -3,32 +3,24 @@
 #include <memory>
 #include <string>
 
-#include "core/memory_budget.h"
 #include "core/schema.h"
-#include "core/time.h"
-#include "lake/staging.h"
+#include "lake/table_writer.h"
 
 namespace freshet::hudi {
 
-struct WriterOptions {
-  bool copy_on_write = false;
-  std::size_t file_bytes;
-  Duration compact_within;
-  Duration retention;
-  MemoryBudget budget;
-  std::size_t threads;
-};
-
 /// What every write to a table in one shape needs.
 struct WriteContext {
-  WriteContext(WriterOptions writer_options, lake::Staging& writer_staging, const std::string& table,
+  WriteContext(lake::WriterOptions writer_options, lake::Staging& writer_staging, const lake::TableLocation& location,
                TableSchema shape);
 
-  WriterOptions options;
+  lake::WriterOptions options;
   lake::Staging& staging;
+  TableLayout layout;
   TableSchema schema;
   /// The columns that a rewrite carries over.
   std::shared_ptr<arrow::Schema> stored_schema;
+  /// Those, with all the meta columns and the partition columns.
+  std::shared_ptr<arrow::Schema> file_schema;
   /// As in commits, without the meta columns.
   std::string avro_schema;
   /// As in log blocks, with them.

@@ -6,6 +6,8 @@
 #include <ranges>
 #include <utility>
 
+#include "core/uuid.h"
+
 namespace freshet::lake {
 namespace {
 
@@ -20,14 +22,15 @@ std::string RecordName(std::uint64_t number) { return std::format("{:020}.json",
 json MovesToJson(const std::vector<Move>& moves, const Path& lake) {
   json list = json::array();
   for (const Move& move : moves) {
-    list.push_back(json::array({move.from.lexically_relative(lake), move.to.lexically_relative(lake)}));
+    list.push_back(json::array({move.from.RelativeTo(lake), move.to.RelativeTo(lake)}));
   }
   return list;
 }
 
 std::vector<Move> MovesFromJson(const json& list, const Path& lake) {
   std::vector<Move> moves;
-  for (const json& pair : list) moves.push_back({.from = lake / pair.at(0), .to = lake / pair.at(1)});
+  for (const json& pair : list)
+    moves.push_back({.from = lake / pair.at(0).get<std::string>(), .to = lake / pair.at(1).get<std::string>()});
   return moves;
 }
 
@@ -123,7 +126,7 @@ void CommitLog::WriteBase(const CommitRecord& record) {
 
 void CommitLog::Append(CommitRecord record) {
   constexpr std::size_t kMostDifferences = 100;
-  CreateFolders(folder_);
+  if (empty()) CreateFolders(folder_);
   const Checkpoint& checkpoint = record.checkpoint;
   CommitRecord difference{
       .checkpoint = {.position = std::string(FirstLine(checkpoint.position)),
@@ -148,6 +151,8 @@ void CommitLog::Append(CommitRecord record) {
   json content = Format(difference);
   content.update({{"format", kFormatVersion},
                   {"base", base_name_},
+                  // Lets a writer tell its own record from a rival's, when the answer to its write was lost.
+                  {"nonce", NewUuid()},
                   {"hidden", MovesToJson(record.publication.hidden, lake_)},
                   {"revealing", MovesToJson(record.publication.revealing, lake_)}});
 

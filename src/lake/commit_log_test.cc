@@ -43,9 +43,9 @@ TEST_F(CommitLogTest, ASuccessorFinishesACommitThatWasWonButHalfPublished) {
                           .revealing = {{.from = staging.NewFile("done"), .to = table / "instant"}}};
     staging.Pin(record.publication);
     CommitLog(folder).Append(record);
-    Publish({.hidden = record.publication.hidden, .revealing = {}});
+    Publish({.hidden = record.publication.hidden, .revealing = {}}, /*is_replay=*/false);
   }
-  Publish(CommitLog(folder).last().publication);
+  Publish(CommitLog(folder).last().publication, /*is_replay=*/true);
   EXPECT_EQ(ReadFile(table / "data"), "rows");
   EXPECT_EQ(ReadFile(table / "instant"), "done");
 }
@@ -79,7 +79,7 @@ TEST_F(CommitLogTest, ARecordHoldsOnlyTheTablesThatChangedYetReadsBackWhole) {
 
 TEST_F(CommitLogTest, ReadsFormatOne) {
   CreateFolders(folder.path() / "commits");
-  WriteFile(folder.path() / "commits" / "00000000000000000007.json", R"({
+  CreateIfAbsent(folder.path() / "commits" / "00000000000000000007.json", R"({
       "format": 1, "hidden": [], "revealing": [], "versions": {"public.a": "20270102030405006"},
       "checkpoint": {"position": "0/1 {}", "sequence": 9, "watermark_micros": 5, "tables": {"public.a": {
           "target": ["shop", "a"], "state": "streaming", "copied": 3, "inserts": 0, "updates": 0, "deletes": 0}}}})");
@@ -92,7 +92,7 @@ TEST_F(CommitLogTest, ReadsFormatOne) {
 
 TEST_F(CommitLogTest, RefusesANewerFormat) {
   CreateFolders(folder.path() / "commits");
-  WriteFile(folder.path() / "commits" / "00000000000000000001.json", R"({"format": 3})");
+  CreateIfAbsent(folder.path() / "commits" / "00000000000000000001.json", R"({"format": 3})");
   EXPECT_THAT(testing::ProblemOf([&] { CommitLog{folder}; }).value().cause, HasSubstr("newer release"));
 }
 

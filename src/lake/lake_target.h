@@ -1,12 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "core/target.h"
+#include "lake/announcer.h"
 #include "lake/commit_log.h"
 #include "lake/lease.h"
 #include "lake/table_writer.h"
@@ -16,35 +19,42 @@ namespace freshet::lake {
 /// A target whose tables are folders of files. One commit record covers a cut across all of them.
 class LakeTarget final : public Target {
  public:
-  /// Finishes the last writer's commit, and fences that writer. `stop` interrupts compaction.
-  LakeTarget(const Lease& lease, TableWriterFactory factory, std::stop_token stop);
+  /// Finishes the last writer's commit, and fences that writer. `registry` may be null. `stop` interrupts compaction.
+  LakeTarget(const Lease& lease, TableWriterFactory factory, std::unique_ptr<Registry> registry, std::stop_token stop);
 
   [[nodiscard]] const Checkpoint& Committed() const override { return published_; }
-  std::optional<TableSchema> Open(const std::string& source, const TableName& name) override;
-  TargetTable& Table(const std::string& source) override { return *tables_.at(source).writer; }
+  Holding Open(const std::string& source, const TableName& name, const TableLayout& layout) override;
+  void Declare(const std::string& source, TableSchema shape, Registration registration) override;
+  TargetTable& Table(const std::string& source) override;
   TargetTable& Lend(const std::string& source) override;
   void TakeBack(const std::string& source) override;
   void Discard(const std::string& source) override;
   void DiscardAll() override;
-  bool Remove(const std::string& source, const TableName& name) override;
+  bool Remove(const std::string& source) override;
   void Commit(Checkpoint checkpoint) override;
   void Maintain(Upkeep upkeep) override;
   void Report(const TaskStatus& status) override;
-  [[nodiscard]] std::vector<ResyncRequest> ResyncRequests() const override { return folder_.ResyncRequests(); }
-  void Settle(const ResyncRequest& request) override { lake::Remove(folder_.path() / request.id); }
-  std::filesystem::path NewSpillFile() override { return staging_.NewFile(); }
+  [[nodiscard]] std::vector<ResyncRequest> ResyncRequests() const override { return folder_.ReadRequests().resyncs; }
+  [[nodiscard]] bool HasResyncRequests() const override { return has_resync_requests_; }
+  void Settle(const ResyncRequest& request) override;
+  std::filesystem::path NewSpillFile() override { return staging_.NewFile().native(); }
 
  private:
+  /// Names a table here and in the commit log: its source's name, or for a merged one its own after a star.
+  using Id = std::string;
+
   struct OpenTable {
-    TableName name;
+    TableFolder folder;
     std::unique_ptr<Staging> staging;
     std::unique_ptr<TableWriter> writer;
+    /// Those that have used the writer since its last commit.
+    std::set<std::string> users{};
   };
 
   struct LentTable {
     OpenTable table;
     /// What Open() said before.
-    std::optional<TableSchema> held;
+    Holding held;
   };
 
   struct RunningChore {
@@ -53,9 +63,11 @@ class LakeTarget final : public Target {
     std::jthread thread;
   };
 
-  OpenTable Load(const std::string& source, const TableName& name);
-  [[nodiscard]] std::optional<TableSchema> HeldBy(const std::string& source, const OpenTable& table) const;
-  void Close(const std::string& source);
+  OpenTable Load(const Id& id, const TableFolder& folder, bool is_only_tended = false);
+  [[nodiscard]] Holding HeldBy(const Id& id, const OpenTable& table) const;
+  void Close(const Id& id);
+  void ForgetUnlisted(const Progress& progress);
+  void RegisterCommitted();
   void LoadTheRest();
   std::unique_ptr<Chore> NextChore(bool only_overdue);
   void Adopt(Chore& chore);
@@ -68,11 +80,16 @@ class LakeTarget final : public Target {
   CommitLog log_;
   Checkpoint published_;
   Staging staging_;
-  std::map<std::string, OpenTable> tables_;
-  std::map<std::string, LentTable> lent_;
-  std::map<std::string, std::string> versions_;
-  std::string last_tended_;
-  std::vector<Path> requests_;
+  Announcer announcer_;
+  /// By source table.
+  std::map<std::string, Id> ids_;
+  std::map<Id, OpenTable> tables_;
+  std::map<Id, LentTable> lent_;
+  std::map<Id, std::string> versions_;
+  Id last_tended_;
+  std::vector<Path> compaction_requests_;
+  SteadyClock::time_point next_look_at_requests_;
+  std::atomic<bool> has_resync_requests_ = false;
   std::mutex status_mutex_;
   std::unique_ptr<RunningChore> running_;
 };

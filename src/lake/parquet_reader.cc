@@ -54,12 +54,19 @@ class Section final : public arrow::io::RandomAccessFile {
 ParquetReader::ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file) {
   parquet::ArrowReaderProperties properties;
   properties.set_pre_buffer(false);
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   parquet::arrow::FileReaderBuilder builder;
   Check(builder.Open(std::move(file)));
   reader_ = Unwrap(builder.properties(properties)->Build());
 }
 
 ParquetReader::~ParquetReader() = default;
+
+std::shared_ptr<arrow::Schema> ParquetReader::Schema() const {
+  std::shared_ptr<arrow::Schema> schema;
+  Check(reader_->GetSchema(&schema));
+  return schema;
+}
 
 int ParquetReader::PartCount() const { return reader_->num_row_groups(); }
 

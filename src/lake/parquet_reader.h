@@ -29,6 +29,7 @@ class ParquetReader final : public RowParts {
   explicit ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file);
   ~ParquetReader() override;
 
+  [[nodiscard]] std::shared_ptr<arrow::Schema> Schema() const;
   [[nodiscard]] int PartCount() const override;
   void Read(int part, const std::shared_ptr<arrow::Schema>& schema, const BatchSink& sink) override;
 

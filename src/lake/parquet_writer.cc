@@ -51,14 +51,20 @@ std::shared_ptr<parquet::WriterProperties> ChooseProperties(const arrow::RecordB
   return builder.build();
 }
 
+std::shared_ptr<parquet::ArrowWriterProperties> ChooseArrowProperties(ParquetWriter::Timestamps timestamps) {
+  parquet::ArrowWriterProperties::Builder builder;
+  if (timestamps == ParquetWriter::Timestamps::kInt96) builder.enable_deprecated_int96_timestamps();
+  return builder.set_use_threads(true)->build();
+}
+
 }  // namespace
 
 ParquetWriter::ParquetWriter(std::shared_ptr<arrow::io::OutputStream> sink, const arrow::RecordBatch& sample,
-                             const std::vector<std::string>& key_columns)
+                             const std::vector<std::string>& key_columns, Timestamps timestamps)
     : sink_(std::move(sink)),
-      writer_(Unwrap(parquet::arrow::FileWriter::Open(
-          *sample.schema(), arrow::default_memory_pool(), sink_, ChooseProperties(sample, key_columns),
-          parquet::ArrowWriterProperties::Builder().set_use_threads(true)->build()))) {
+      writer_(Unwrap(parquet::arrow::FileWriter::Open(*sample.schema(), arrow::default_memory_pool(), sink_,
+                                                      ChooseProperties(sample, key_columns),
+                                                      ChooseArrowProperties(timestamps)))) {
   // Without this key, Spark 3 refuses dates before 1582, since it cannot tell that they are proleptic Gregorian.
   Check(writer_->AddKeyValueMetadata(arrow::key_value_metadata({"org.apache.spark.version"}, {"3.1.0"})));
 }

@@ -1,9 +1,14 @@
 #include "lake/staging.h"
 
+#include <spdlog/spdlog.h>
+
+#include <cerrno>
+#include <map>
 #include <ranges>
-#include <set>
 
 #include "core/parallel.h"
+#include "core/uuid.h"
+#include "storage/output_file.h"
 
 namespace freshet::lake {
 namespace {
@@ -16,14 +21,25 @@ void SyncAll(const std::vector<Path>& paths) {
               [&](std::size_t index) { Sync(paths[index]); });
 }
 
-void MoveAll(const std::vector<Move>& moves) {
-  std::set<Path> folders;
+void MoveAll(const std::vector<Move>& moves, bool keeps_order, bool is_replay) {
+  if (moves.empty()) return;
+  std::map<std::string, Path> folders;
+  std::map<std::string, std::vector<const Move*>> by_turn;
   for (const Move& move : moves) {
-    if (!Exists(move.from)) continue;
-    if (folders.insert(move.to.parent_path()).second) CreateFolders(move.to.parent_path());
-    MoveIfExists(move.from, move.to);
+    // A table that has since been removed must not get its folders back.
+    if (is_replay && move.from.storage().HasFolders() && !Exists(move.from)) continue;
+    const Path folder = move.to.parent_path();
+    if (folders.try_emplace(folder.native(), folder).second) CreateFolders(folder);
+    by_turn[(keeps_order ? folder : move.to).native()].push_back(&move);
   }
-  SyncAll({folders.begin(), folders.end()});
+  const auto turns = by_turn | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
+  ParallelFor(turns.size(), CallsAtOnce(moves[0].to), [&](std::size_t turn) {
+    for (const Move* move : turns[turn]) {
+      if (!MoveIfExists(move->from, move->to) && !is_replay && !Exists(move->to))
+        storage::ThrowFileError("publish", move->from.string(), ENOENT);
+    }
+  });
+  if (moves[0].to.is_local()) SyncAll(folders | std::views::values | std::ranges::to<std::vector>());
 }
 
 }  // namespace
@@ -33,20 +49,53 @@ void Publication::Append(Publication later) {
   revealing.append_range(std::move(later.revealing) | std::views::as_rvalue);
 }
 
-Staging::Staging(const TaskFolder& task) : path_(task.path() / "staging" / NewUuid()) { CreateFolders(path_); }
-
-Staging::~Staging() {
-  std::error_code left_to_successor;
-  if (whole_->pinned_) return;
-  if (whole_ == this) std::filesystem::remove_all(path_, left_to_successor);
-  for (const std::uint64_t file : own_files_) std::filesystem::remove(path_ / std::to_string(file), left_to_successor);
+Staging::Staging(const TaskFolder& task)
+    : path_(task.path() / "staging" / NewUuid()), local_(task.LocalPath() / "staging" / path_.filename()) {
+  CreateFolders(path_);
+  CreateFolders(local_);
 }
 
-Path Staging::NewFile() {
-  const std::uint64_t file = ++whole_->count_;
+Staging::~Staging() {
+  try {
+    if (whole_ == this && local_ != path_) RemoveFolder(local_);
+    if (whole_->pinned_) return;
+    if (whole_ == this) RemoveFolder(path_);
+    for (const Path& file : own_files_) Remove(file);
+  } catch (const Error& error) {
+    spdlog::debug("{} It is left to the next run", error.what());
+  }
+}
+
+Path Staging::Own(Path file) {
   const std::scoped_lock lock(mutex_);
   if (whole_ != this) own_files_.push_back(file);
-  return path_ / std::to_string(file);
+  return file;
+}
+
+Path Staging::NewFile() { return Own(local_ / std::to_string(++whole_->count_)); }
+
+Path Staging::NewFile(std::string_view content) {
+  Path path = NewFile();
+  storage::WriteFile(path.native(), content);
+  return path;
+}
+
+Path Staging::Secure(const Path& file) {
+  if (path_.is_local()) Sync(file);
+  if (path_.is_local() || !file.is_local()) return file;
+  Path uploaded = Own(path_ / file.filename());
+  path_.storage().Upload(file.native(), uploaded.native());
+  Remove(file);
+  return uploaded;
+}
+
+void Staging::Upload(Publication& publication) {
+  if (path_.is_local()) return;
+  const std::size_t hidden = publication.hidden.size();
+  ParallelFor(hidden + publication.revealing.size(), CallsAtOnce(path_), [&](std::size_t index) {
+    Path& file = (index < hidden ? publication.hidden[index] : publication.revealing[index - hidden]).from;
+    file = Secure(file);
+  });
 }
 
 void Staging::Disown() {
@@ -54,30 +103,29 @@ void Staging::Disown() {
   own_files_.clear();
 }
 
-Path Staging::NewFile(std::string_view content) {
-  Path path = NewFile();
-  WriteFile(path, content);
-  return path;
-}
-
-void Staging::Pin(const Publication& publication) {
+void Staging::Pin(Publication& publication) {
   if (publication.revealing.empty()) return;
+  Upload(publication);
   std::vector<Path> paths{path_};
   paths.append_range(publication.hidden | std::views::transform(&Move::from));
   paths.append_range(publication.revealing | std::views::transform(&Move::from));
-  SyncAll(paths);
+  if (path_.is_local()) SyncAll(paths);
   pinned_ = true;
 }
 
-void Staging::RemoveOtherWriters() const {
-  for (const std::string& name : ListNames(path_.parent_path())) {
-    if (name != path_.filename()) Remove(path_.parent_path() / name);
+std::vector<Path> Staging::OtherWriters() const {
+  std::vector<Path> others;
+  for (const Path& own : path_ == local_ ? std::vector{path_} : std::vector{path_, local_}) {
+    for (const std::string& name : ListNames(own.parent_path())) {
+      if (name != own.filename()) others.push_back(own.parent_path() / name);
+    }
   }
+  return others;
 }
 
-void Publish(const Publication& publication) {
-  MoveAll(publication.hidden);
-  MoveAll(publication.revealing);
+void Publish(const Publication& publication, bool is_replay) {
+  MoveAll(publication.hidden, /*keeps_order=*/false, is_replay);
+  MoveAll(publication.revealing, /*keeps_order=*/true, is_replay);
 }
 
 }  // namespace freshet::lake

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "core/memory_budget.h"
 #include "core/target.h"
 #include "lake/staging.h"
+#include "lake/table_folder.h"
 
 namespace freshet::lake {
 
@@ -31,6 +33,8 @@ class TableWriter : public TargetTable {
   [[nodiscard]] virtual std::string Version() const = 0;
   /// Only for a table that has a version.
   [[nodiscard]] virtual const TableSchema& Schema() const = 0;
+  /// As in Holding.
+  [[nodiscard]] virtual std::int64_t LastSequence() const { return 0; }
   [[nodiscard]] virtual bool HasStaged() const = 0;
 
   /// Seals what is staged, and adds its files to `publication`.
@@ -38,20 +42,32 @@ class TableWriter : public TargetTable {
   virtual void Prepare(Publication& publication) = 0;
 
   /// Makes everything that readers must now merge overdue.
-  virtual void RequestCompaction() = 0;
-  [[nodiscard]] virtual bool CompactionIsPending() const = 0;
+  virtual void RequestCompaction() {}
+  [[nodiscard]] virtual bool CompactionIsPending() const { return false; }
 
   /// Null if nothing is due. Call only while nothing is staged, and finish one chore before taking the next.
-  virtual std::unique_ptr<Chore> NextChore(bool only_overdue) = 0;
+  virtual std::unique_ptr<Chore> NextChore(bool /*only_overdue*/) { return nullptr; }
 
   /// Removes the files and history that no reader can still need.
-  virtual void Clean() = 0;
+  virtual void Clean() {}
+};
+
+struct WriterOptions {
+  std::size_t file_bytes;
+  Duration compact_within;
+  Duration retention;
+  MemoryBudget budget;
+  std::size_t threads;
 };
 
 struct TableLocation {
-  std::string source;
   TableName name;
   Path path;
+  TableLayout layout;
+  /// What another program has written there is ours to replace.
+  bool is_adopted = false;
+  /// It is opened only for upkeep, so a Hudi table is of whichever type it says.
+  bool is_only_tended = false;
 };
 
 using TableWriterFactory = std::function<std::unique_ptr<TableWriter>(const TableLocation&, Staging&)>;

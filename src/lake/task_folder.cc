@@ -1,13 +1,19 @@
 #include "lake/task_folder.h"
 
-#include <algorithm>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <cerrno>
+#include <cstring>
 #include <format>
 #include <nlohmann/json.hpp>
+
+#include "core/uuid.h"
 
 namespace freshet::lake {
 namespace {
 
-constexpr std::string_view kOwnerFile = ".freshet_owner";
 constexpr std::string_view kCompactionRequest = "compact-";
 constexpr std::string_view kResyncRequest = "resync-";
 
@@ -16,33 +22,34 @@ constexpr std::string_view kResyncRequest = "resync-";
 TaskFolder::TaskFolder(Path lake, std::string task)
     : lake_(std::move(lake)), task_(std::move(task)), path_(lake_ / "_freshet" / "tasks" / task_) {}
 
-std::optional<Problem> TaskFolder::CheckOwnership(const TableName& name) const {
-  const Path folder = TablePath(name);
-  if (!Exists(folder)) return std::nullopt;
-  const auto owner = ReadIfExists(folder / kOwnerFile);
-  const auto is_draft = [](const std::string& file) { return file.starts_with('.') && file.ends_with(".tmp"); };
-  if (owner ? *owner == task_ : std::ranges::all_of(ListNames(folder), is_draft)) return std::nullopt;
-  return Problem{.kind = ErrorKind::kConflict,
-                 .cause = owner ? std::format("{} belongs to the task {}.", folder.string(), *owner)
-                                : std::format("{} holds files that Freshet did not write.", folder.string()),
-                 .remedy = "Choose another target.path or target.database, or move that folder away."};
-}
-
-void TaskFolder::Claim(const TableName& name) const {
-  if (!CheckOwnership(name)) {
-    CreateFolders(TablePath(name));
-    if (!Exists(TablePath(name) / kOwnerFile)) CreateIfAbsent(TablePath(name) / kOwnerFile, task_);
+Path TaskFolder::LocalPath() const {
+  if (path_.is_local()) return path_;
+  const char* variable = std::getenv("TMPDIR");
+  const auto own = std::filesystem::absolute(variable == nullptr || *variable == '\0' ? "/tmp" : variable) /
+                   std::format("freshet-{}", ::geteuid());
+  if (::mkdir(own.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+    throw Error({.kind = ErrorKind::kStorage,
+                 .cause = std::format("Cannot create {}: {}.", own.string(), std::strerror(errno)),
+                 .remedy = "Set TMPDIR to a local folder that this user may write."});
   }
-  if (auto problem = CheckOwnership(name)) throw Error(*std::move(problem));
+  if (struct stat status{};
+      ::lstat(own.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != ::geteuid()) {
+    throw Error({.kind = ErrorKind::kStorage,
+                 .cause = std::format("{} is a link or belongs to another user.", own.string()),
+                 .remedy = "Remove it, or set TMPDIR to another local folder."});
+  }
+  const std::string url = path_.string();
+  return own / std::format("{}-{:016x}", task_, XXH64(url.data(), url.size(), 0));
 }
 
 std::optional<Problem> TaskFolder::CheckWritable() const {
   try {
     Path existing = path_;
-    while (!Exists(existing)) existing = existing.parent_path();
+    while (existing.storage().HasFolders() && !Exists(existing)) existing = existing.parent_path();
     const Path probe = existing / std::format(".{}.tmp", NewUuid());
     CreateIfAbsent(probe, task_);
     Remove(probe);
+    std::ignore = LocalPath();
     return std::nullopt;
   } catch (const Error& error) {
     return error.problem();
@@ -63,11 +70,9 @@ void TaskFolder::WriteStatus(const TaskStatus& status) const {
 
 Path TaskFolder::RequestCompaction() const {
   Path request = path_ / std::format("{}{}", kCompactionRequest, NewUuid());
-  WriteFile(request, "");
+  ReplaceFile(request, "", /*durable=*/false);
   return request;
 }
-
-std::vector<Path> TaskFolder::CompactionRequests() const { return Requests(kCompactionRequest); }
 
 Path TaskFolder::RequestResync(const std::vector<std::string>& tables) const {
   Path request = path_ / std::format("{}{}", kResyncRequest, NewUuid());
@@ -75,19 +80,13 @@ Path TaskFolder::RequestResync(const std::vector<std::string>& tables) const {
   return request;
 }
 
-std::vector<ResyncRequest> TaskFolder::ResyncRequests() const {
-  std::vector<ResyncRequest> requests;
-  for (const Path& request : Requests(kResyncRequest)) {
-    if (const auto tables = ReadIfExists(request))
-      requests.push_back({.id = request.filename(), .tables = nlohmann::json::parse(*tables)});
-  }
-  return requests;
-}
-
-std::vector<Path> TaskFolder::Requests(std::string_view prefix) const {
-  std::vector<Path> requests;
+TaskFolder::Requests TaskFolder::ReadRequests() const {
+  Requests requests;
   for (const std::string& name : ListNames(path_)) {
-    if (name.starts_with(prefix)) requests.push_back(path_ / name);
+    if (name.starts_with(kCompactionRequest)) requests.compactions.push_back(path_ / name);
+    if (!name.starts_with(kResyncRequest)) continue;
+    if (const auto tables = ReadIfExists(path_ / name))
+      requests.resyncs.push_back({.id = name, .tables = nlohmann::json::parse(*tables)});
   }
   return requests;
 }

@@ -19,12 +19,8 @@ class TaskFolder {
   [[nodiscard]] const Path& lake() const { return lake_; }
   [[nodiscard]] const std::string& task() const { return task_; }
   [[nodiscard]] const Path& path() const { return path_; }
-  [[nodiscard]] Path TablePath(const TableName& name) const { return lake_ / name.container / name.table; }
-
-  /// Why the task may not write to that table's folder, if it may not.
-  [[nodiscard]] std::optional<Problem> CheckOwnership(const TableName& name) const;
-  /// Makes the table's folder ours, or throws.
-  void Claim(const TableName& name) const;
+  /// The same for a local lake. For a remote one it is a private folder below TMPDIR, which this creates.
+  [[nodiscard]] Path LocalPath() const;
 
   /// Tries a write, and leaves nothing behind.
   [[nodiscard]] std::optional<Problem> CheckWritable() const;
@@ -34,14 +30,16 @@ class TaskFolder {
 
   /// A request stands until the lease's holder has met it and removed its file.
   [[nodiscard]] Path RequestCompaction() const;
-  [[nodiscard]] std::vector<Path> CompactionRequests() const;
   [[nodiscard]] Path RequestResync(const std::vector<std::string>& tables) const;
-  /// Their ids are names in path().
-  [[nodiscard]] std::vector<ResyncRequest> ResyncRequests() const;
+
+  struct Requests {
+    std::vector<Path> compactions;
+    /// Their ids are names in path().
+    std::vector<ResyncRequest> resyncs;
+  };
+  [[nodiscard]] Requests ReadRequests() const;
 
  private:
-  [[nodiscard]] std::vector<Path> Requests(std::string_view prefix) const;
-
   Path lake_;
   std::string task_;
   Path path_;

@@ -25,7 +25,9 @@ History::History(Tables& tables, Roster& roster, Catalog& catalog)
     : tables_(tables), roster_(roster), catalog_(catalog), foreign_keys_(tables) {}
 
 void History::Outdate(const std::string& table, const std::string& reason) {
-  if (tables_.contains(table) && std::exchange(tables_.at(table).is_followed, false)) roster_.Recopy(table, reason);
+  if (!tables_.contains(table) || !tables_.at(table).is_followed) return;
+  tables_.at(table).is_followed = roster_.keeps_history();
+  if (outdated_.insert(table).second) roster_.Recopy(table, reason);
 }
 
 void History::Outdate(const std::string& table, const Place& place, const std::string& reason) {
@@ -41,6 +43,7 @@ void History::Forget(const std::string& table, const std::string& reason) {
   // Cascades that pass through it can no longer be seen.
   for (const std::string& child : foreign_keys_.Descendants(tables_.at(table).name))
     Outdate(child, "refers to a table that has changed");
+  tables_.at(table).is_followed = false;
   tables_.at(table).definition.reset();
 }
 

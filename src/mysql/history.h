@@ -72,6 +72,7 @@ class History {
   Catalog& catalog_;
   ForeignKeys foreign_keys_;
   std::set<std::string> reshaped_;
+  std::set<std::string> outdated_;
 };
 
 }  // namespace freshet::mysql

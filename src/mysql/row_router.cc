@@ -118,19 +118,22 @@ void RowRouter::Route(const Event& rows) {
 const char* RowRouter::AppendChange(Binding& binding, Event::Kind kind) {
   RowDecoder& decoder = binding.decoder.value();
   const std::vector<std::size_t>& key = binding.key_fields;
+  const std::vector<std::size_t>& target_key = binding.rows->target_key;
   bool is_sure = true;
   if (kind == Event::Kind::kWriteRows) {
     if (!decoder.after().is_whole()) return kLacksValues;
     is_sure = decoder.AppendAll(decoder.after(), binding.rows->rows);
     buffer_.EndRow(*binding.rows, Operation::kInsert, time_, decoder.after().bytes());
-  } else if (key.empty() ? !decoder.before().is_whole() : !HasAll(decoder.before(), key)) {
+  } else if (key.empty() ? !decoder.before().is_whole()
+                         : !HasAll(decoder.before(), key) || !HasAll(decoder.before(), target_key)) {
     return kLacksValues;
   } else if (kind == Event::Kind::kDeleteRows) {
     is_sure = AppendIdentity(binding, Operation::kDelete);
   } else {
     if (decoder.lost_json_diff()) return kLacksValues;
     const auto is_unchanged = [&](std::size_t field) { return decoder.before().Equals(decoder.after(), field); };
-    if (key.empty() || !std::ranges::all_of(key, is_unchanged))
+    if (key.empty() || (binding.rows->wants_old_rows && decoder.before().is_whole()) ||
+        !std::ranges::all_of(key, is_unchanged) || !std::ranges::all_of(target_key, is_unchanged))
       is_sure = AppendIdentity(binding, Operation::kBeforeUpdate);
     is_sure &= AppendUpdate(binding);
   }
@@ -142,7 +145,9 @@ bool RowRouter::AppendIdentity(Binding& binding, Operation operation) {
   BatchBuilder& rows = binding.rows->rows;
   bool is_sure = true;
   for (std::size_t field = 0; field < rows.column_count(); ++field) {
-    if (binding.key_fields.empty() || std::ranges::contains(binding.key_fields, field)) {
+    const bool is_wanted = binding.rows->wants_old_rows || binding.key_fields.empty() ||
+                           std::ranges::contains(binding.rows->target_key, field);
+    if (is_wanted && decoder.before().Has(field)) {
       is_sure &= decoder.Append(decoder.before(), field, rows, field);
     } else {
       rows.column(field).AppendNull();

@@ -59,6 +59,19 @@ class Replay {
     absl::flat_hash_map<std::string, RowView> rows{};
     /// What cascades did to keys that no later change has touched.
     absl::flat_hash_map<std::string, Made> made{};
+    /// What they did before that, for a change log.
+    std::vector<Made> superseded{};
+
+    void Supersede(const std::string& key, std::int64_t sequence) {
+      const auto old = made.extract(key);
+      if (old && mapping->wants_old_rows && old.mapped().cause.sequence() != sequence)
+        superseded.push_back(old.mapped());
+    }
+
+    void Record(const std::string& key, Made change) {
+      Supersede(key, change.cause.sequence());
+      made.emplace(key, std::move(change));
+    }
   };
 
   struct Link {
@@ -160,13 +173,13 @@ std::string Replay::Put(Table& table, const RowView& row) {
 void Replay::Change(Table& table, Operation operation, const RowView& row) {
   if (operation == Operation::kTruncate) {
     table.rows.clear();
-    table.made.clear();
+    while (!table.made.empty()) table.Supersede(std::string(table.made.begin()->first), row.sequence());
   } else if (operation == Operation::kInsert || operation == Operation::kUpdate) {
-    table.made.erase(Put(table, row));
+    table.Supersede(Put(table, row), row.sequence());
   } else {
     const std::string key = Encode(row.At(table.mapping->schema.key));
     table.rows.erase(key);
-    table.made.erase(key);
+    table.Supersede(key, row.sequence());
   }
 }
 
@@ -216,12 +229,12 @@ void Replay::Hit(Link& link, const std::string& key, const Cells* values, const 
   const RowView before = table.rows.extract(key).mapped();
   const Cells key_cells = before.At(table.mapping->schema.key);
   if (key_cells.empty() || std::ranges::any_of(key_cells, &CellView::IsNull)) GiveUp(link, "which has no usable key");
-  table.made.insert_or_assign(key, Made{.operation = Operation::kDelete, .row = before, .cause = cause});
+  table.Record(key, {.operation = Operation::kDelete, .row = before, .cause = cause});
   RowView after = before;
   if (values != nullptr) {
     if (link.cascade->has_dependent_columns) GiveUp(link, "which has generated columns");
     for (const auto& [column, cell] : std::views::zip(link.child_columns, *values)) after.Set(column, cell);
-    table.made.insert_or_assign(Put(table, after), Made{.operation = Operation::kUpdate, .row = after, .cause = cause});
+    table.Record(Put(table, after), {.operation = Operation::kUpdate, .row = after, .cause = cause});
   }
   for (Link* next : table.outgoing) {
     if (next->parent_columns.empty()) GiveUp(*next, "whose columns the lake lacks or holds in other types");
@@ -239,6 +252,7 @@ void Replay::RunOnce() {
   for (Table& table : tables_ | std::views::values) {
     table.rows.clear();
     table.made.clear();
+    table.superseded.clear();
     for (const Batch& batch : table.stored) {
       for (std::int32_t row = 0; row < batch->num_rows(); ++row) Put(table, {*batch, row});
     }
@@ -264,7 +278,7 @@ void Replay::Search(Link& link) {
     }
     return picked;
   };
-  find_(link.cascade->child).Find(names, filter, [&](Batch rows) {
+  find_(link.cascade->child).Find(link.cascade->child, names, filter, [&](Batch rows) {
     constexpr std::size_t kBookkeepingPerRow = 200;
     const std::size_t bytes = BytesOf(*rows) + (kBookkeepingPerRow * static_cast<std::size_t>(rows->num_rows()));
     if (bytes > bytes_left_) GiveUp(link, "of more rows than fit in memory");
@@ -284,10 +298,12 @@ std::map<std::string, ChangeBatch> Replay::Run() {
     }
   }
   std::map<std::string, ChangeBatch> result;
-  for (const auto& [source, table] : tables_) {
-    if (table.made.empty()) continue;
+  for (auto& [source, table] : tables_) {
+    std::vector<Made> all = std::move(table.superseded);
+    all.append_range(table.made | std::views::values);
+    if (all.empty()) continue;
     BatchBuilder rows(table.mapping->schema);
-    for (const auto& [key, made] : table.made) {
+    for (const Made& made : all) {
       AppendRow(made.row, table.mapping->schema, rows);
       rows.EndRow(made.operation, made.cause.sequence(), made.cause.execute_time());
     }

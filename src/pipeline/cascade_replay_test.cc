@@ -25,12 +25,12 @@ void AppendLink(BatchBuilder& rows, std::int64_t id, std::int64_t parent) {
 /// Holds its rows in a map.
 class LinkTable final : public TargetTable {
  public:
-  void Replace(const TableSchema& /*schema*/, TableScan* /*scan*/) override {}
+  void Replace(const Copy& /*copy*/) override {}
   void Extend(const TableSchema& /*schema*/) override {}
   void Seal() override {}
   void Unstage() override {}
 
-  void Stage(std::vector<ChangeBatch> changes) override {
+  void Stage(const std::string& /*source*/, std::vector<ChangeBatch> changes) override {
     for (const ChangeBatch& batch : changes) {
       const arrow::Int64Array ids(batch.rows->column_data(0));
       const arrow::Int64Array parents(batch.rows->column_data(1));
@@ -42,7 +42,8 @@ class LinkTable final : public TargetTable {
     }
   }
 
-  void Find(const std::vector<std::string>& /*columns*/, const Filter& filter, const BatchSink& sink) override {
+  void Find(const std::string& /*source*/, const std::vector<std::string>& /*columns*/, const Filter& filter,
+            const BatchSink& sink) override {
     BatchBuilder rows(LinkSchema());
     for (const auto& [id, parent] : links) {
       AppendLink(rows, id, parent);
@@ -128,7 +129,7 @@ TEST_P(CascadeReplayTest, EqualsADatabaseWhereverTheCutsFall) {
     buffer.EndTransaction();
     Changes changes = buffer.TakeEnded();
     family.Expand(changes, [&](const std::string&) -> TargetTable& { return table; }, budget);
-    table.Stage(std::move(changes.at("tree")));
+    table.Stage("tree", std::move(changes.at("tree")));
     ASSERT_EQ(table.links, model) << "at commit " << commit;
   }
 }

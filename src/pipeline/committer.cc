@@ -28,11 +28,12 @@ void Count(const Changes& changes, Progress& progress) {
 
 }  // namespace
 
-Committer::Committer(Target& target, Copier* copier, std::vector<Family> families, MemoryBudget budget)
+Committer::Committer(Target& target, Copier* copier, std::vector<Family> families, const Task& task)
     : target_(target),
       copier_(copier),
       families_(std::move(families)),
-      budget_(budget),
+      budget_(task.memory),
+      is_log_(task.target.is_log),
       checkpoint_(target.Committed()),
       durable_(Summarise()),
       thread_([this](const std::stop_token& stop) { Work(stop); }) {}
@@ -63,7 +64,7 @@ std::shared_ptr<const Committer::Summary> Committer::Durable() {
   return durable_;
 }
 
-/// Leaves the table, and the rest of its family, as they were at the last cut until they have a new copy.
+/// The table, and the rest of its family, wait for a new copy. A mirror stays as it was at the last cut meanwhile.
 void Committer::Outdate(const std::string& source) {
   if (copier_ != nullptr) copier_->Outdate(source);
   for (const Family& family : families_) {
@@ -71,29 +72,40 @@ void Committer::Outdate(const std::string& source) {
     for (const MappedTable& member : family.tables) {
       TableProgress& table = checkpoint_.progress.tables.at(member.source);
       if (table.state != State::kStreaming) continue;
-      target_.Discard(member.source);
+      if (!is_log_) target_.Discard(member.source);
       checkpoint_.progress.HoldBack(table, State::kWaiting);
     }
   }
 }
 
-void Committer::Stage(const Family& family, Changes changes) {
-  const auto is_streaming = [&](const MappedTable& table) {
-    return checkpoint_.progress.tables.at(table.source).state == State::kStreaming;
-  };
-  if (changes.empty()) return;
-  if (!std::ranges::all_of(family.tables, is_streaming)) {
-    for (const MappedTable& table : family.tables) Outdate(table.source);
-    return;
-  }
+/// Returns whether to go on.
+bool Committer::TryOrOutdate(const std::function<void()>& action) {
   try {
-    family.Expand(changes, [&](const std::string& source) -> auto& { return target_.Table(source); }, budget_);
-    Count(changes, checkpoint_.progress);
-    for (auto& [source, batches] : changes) target_.Table(source).Stage(std::move(batches));
+    action();
+    return true;
   } catch (const Error& error) {
     if (error.problem().stale_table.empty()) throw;
     spdlog::info("{} It needs a new copy", error.what());
     Outdate(error.problem().stale_table);
+    return is_log_;
+  }
+}
+
+void Committer::Stage(const Family& family, Changes changes) {
+  const auto takes_changes = [&](const MappedTable& table) {
+    const TableProgress& entry = checkpoint_.progress.tables.at(table.source);
+    return entry.state == State::kStreaming || entry.is_logged;
+  };
+  if (changes.empty()) return;
+  if (!std::ranges::all_of(family.tables, takes_changes)) {
+    for (const MappedTable& table : family.tables) Outdate(table.source);
+    return;
+  }
+  const auto find = [&](const std::string& source) -> auto& { return target_.Table(source); };
+  if (!TryOrOutdate([&] { family.Expand(changes, find, budget_); })) return;
+  Count(changes, checkpoint_.progress);
+  for (auto& [source, batches] : changes) {
+    if (!TryOrOutdate([&] { find(source).Stage(source, std::move(batches)); })) return;
   }
 }
 
@@ -116,7 +128,7 @@ bool Committer::RemoveDropped() {
     const auto successor = tables.find(table.renamed_to);
     const bool is_due =
         table.is_to_remove || (successor != tables.end() && successor->second.state == State::kStreaming);
-    if (!is_due || !target_.Remove(source, table.target)) continue;
+    if (!is_due || !target_.Remove(source)) continue;
     table.is_to_remove = false;
     table.renamed_to.clear();
     has_removed = true;

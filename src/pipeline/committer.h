@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -9,6 +10,7 @@
 #include "core/source.h"
 #include "core/target.h"
 #include "pipeline/copier.h"
+#include "task/task.h"
 
 namespace freshet {
 
@@ -41,7 +43,7 @@ class Committer {
   };
 
   /// The target and `copier`, which may be null, are the committer's until that is destroyed.
-  Committer(Target& target, Copier* copier, std::vector<Family> families, MemoryBudget budget);
+  Committer(Target& target, Copier* copier, std::vector<Family> families, const Task& task);
 
   /// Returns whether the last delivery was done within `patience`.
   bool AwaitIdle(Duration patience);
@@ -58,6 +60,7 @@ class Committer {
   void Apply(Delivery delivery);
   void Outdate(const std::string& source);
   void Stage(const Family& family, Changes changes);
+  bool TryOrOutdate(const std::function<void()>& action);
   bool RemoveDropped();
   void Commit(Cut cut);
 
@@ -65,6 +68,8 @@ class Committer {
   Copier* copier_;
   std::vector<Family> families_;
   MemoryBudget budget_;
+  /// A change log goes on taking changes while it waits for a copy.
+  bool is_log_;
   Checkpoint checkpoint_;
   bool has_staged_ = false;
   /// Until then, optional housekeeping would take time from a backlog.

@@ -28,7 +28,7 @@ Copier::Copier(std::unique_ptr<Snapshot> snapshot, std::vector<Family> families,
   for (Family& family : families) {
     Job& job = jobs_.emplace_back(std::move(family), target);
     for (const MappedTable& table : job.family.tables) {
-      job.tables[table.source] = &target.Lend(table.source);
+      if (!job.family.HasShards()) job.lent[table.source] = &target.Lend(table.source);
       job.rows[table.source] = 0;
       jobs_by_table_[table.source] = &job;
     }
@@ -39,7 +39,9 @@ Copier::Copier(std::unique_ptr<Snapshot> snapshot, std::vector<Family> families,
 Copier::~Copier() {
   for (Job& job : jobs_) job.stop.request_stop();
   thread_.join();
-  for (const std::string& source : jobs_by_table_ | std::views::keys) target_.Discard(source);
+  for (const Job& job : jobs_) {
+    for (const std::string& source : job.lent | std::views::keys) target_.Discard(source);
+  }
 }
 
 void Copier::Work() {
@@ -59,37 +61,55 @@ void Copier::Work() {
   ended_.notify_all();
 }
 
+TargetTable& Copier::TableOf(const Job& job, const std::string& source) const {
+  return job.lent.empty() ? target_.Table(source) : *job.lent.at(source);
+}
+
+void Copier::Replace(const Job& job, const MappedTable& table, TableScan* scan) const {
+  TableOf(job, table.source)
+      .Replace({.source = table.source, .schema = table.schema, .scan = scan, .sequence = options_.sequence});
+}
+
 void Copier::Build(Job& job) {
   for (const MappedTable& table : job.family.tables) {
     ThrowIfStopped(job.stop.get_token());
     std::optional<WatchedScan> scan;
     if (auto rows = snapshot_->Scan(table, options_.sequence))
       scan.emplace(std::move(rows), table, job.rows.at(table.source), job.stop.get_token());
-    job.tables.at(table.source)->Replace(table.schema, scan ? &*scan : nullptr);
-    job.tables.at(table.source)->Seal();
+    if (!job.lent.empty()) {
+      Replace(job, table, scan ? &*scan : nullptr);
+      TableOf(job, table.source).Seal();
+    } else if (scan) {
+      job.spooled.try_emplace(table.source, *scan, table.schema, target_, options_.threads);
+    }
   }
   // What is left after a round or two is little, and the cut that swaps the tables in applies it.
   constexpr int kMostRounds = 3;
-  for (int round = 0; round < kMostRounds && job.held.released_bytes() > 0; ++round) CatchUp(job);
+  for (int round = 0; round < kMostRounds && !job.lent.empty(); ++round) CatchUp(job);
 }
 
 void Copier::CatchUp(Job& job) const {
-  const auto find = [&](const std::string& source) -> TargetTable& { return *job.tables.at(source); };
+  if (job.held.released_bytes() == 0) return;
+  const auto find = [&](const std::string& source) -> TargetTable& { return TableOf(job, source); };
+  const auto for_each_table = [&](void (TargetTable::*action)()) {
+    for (const MappedTable& table : job.family.tables) (find(table.source).*action)();
+  };
+  for_each_table(&TargetTable::Seal);
   const std::size_t bytes = options_.budget.change_bytes();
   try {
     for (Changes changes; !(changes = job.held.Take(bytes)).empty();) {
       ThrowIfStopped(job.stop.get_token());
       job.family.Expand(changes, find, options_.budget);
-      for (auto& [source, batches] : changes) find(source).Stage(std::move(batches));
+      for (auto& [source, batches] : changes) find(source).Stage(source, std::move(batches));
     }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kReplan) throw;
     spdlog::info("{} It needs another copy", error.what());
     job.is_outdated = true;
     job.held.Clear();
-    for (TargetTable* table : job.tables | std::views::values) table->Unstage();
+    for_each_table(&TargetTable::Unstage);
   }
-  for (TargetTable* table : job.tables | std::views::values) table->Seal();
+  for_each_table(&TargetTable::Seal);
 }
 
 Copier::Job* Copier::Find(const std::string& source) const {
@@ -145,6 +165,12 @@ void Copier::Cut(Progress& progress, bool may_swap) {
 }
 
 void Copier::Settle(Job& job, Progress& progress) {
+  if (!job.failure && job.lent.empty()) {
+    for (const MappedTable& table : job.family.tables) {
+      auto spooled = job.spooled.extract(table.source);
+      Replace(job, table, spooled ? &spooled.mapped() : nullptr);
+    }
+  }
   if (!job.failure) CatchUp(job);
   job.stage = Stage::kSettled;
   job.held.Clear();
@@ -158,8 +184,9 @@ void Copier::Settle(Job& job, Progress& progress) {
       continue;
     }
     spdlog::info("Copied {}: {} row{}", source, rows.load(), rows == 1 ? "" : "s");
-    target_.TakeBack(source);
+    if (!job.lent.empty()) target_.TakeBack(source);
     table.copied += rows;
+    table.is_logged = table.layout.is_log && !job.is_outdated;
     table.state = job.is_outdated ? State::kWaiting : State::kStreaming;
     table.watermark = job.is_outdated ? std::max(table.watermark, options_.watermark) : std::nullopt;
   }

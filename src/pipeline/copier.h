@@ -13,6 +13,7 @@
 #include "core/target.h"
 #include "pipeline/family.h"
 #include "pipeline/held_changes.h"
+#include "pipeline/spooled_scan.h"
 
 namespace freshet {
 
@@ -28,9 +29,12 @@ class Copier {
     /// One that holds for the snapshot.
     std::optional<Timestamp> watermark;
     MemoryBudget budget;
+    std::size_t threads;
   };
 
   /// The tables must be open. They are lent to the copier until they are swapped in or it is destroyed.
+  /// A merged table cannot be lent, as its other shards go on. A shard's rows wait on disk too, and are written at a
+  /// cut.
   Copier(std::unique_ptr<Snapshot> snapshot, std::vector<Family> families, Target& target, Options options);
   Copier(const Copier&) = delete;
   Copier& operator=(const Copier&) = delete;
@@ -76,7 +80,9 @@ class Copier {
 
     Family family;
     HeldChanges held;
-    std::map<std::string, TargetTable*> tables;
+    /// Empty for a family with shards.
+    std::map<std::string, TargetTable*> lent;
+    std::map<std::string, SpooledScan> spooled;
     std::map<std::string, std::atomic<std::int64_t>> rows;
     std::stop_source stop;
     std::atomic<bool> is_outdated = false;
@@ -88,6 +94,8 @@ class Copier {
   [[nodiscard]] Job* Find(const std::string& source) const;
   void Work();
   void Build(Job& job);
+  [[nodiscard]] TargetTable& TableOf(const Job& job, const std::string& source) const;
+  void Replace(const Job& job, const MappedTable& table, TableScan* scan) const;
   void CatchUp(Job& job) const;
   void Settle(Job& job, Progress& progress);
 

@@ -33,9 +33,9 @@ Changes Family::Extract(Changes& all) const {
 
 void Family::Expand(Changes& changes, const TableFinder& find, MemoryBudget budget) const {
   if (std::ranges::none_of(cascades, [&](const Cascade& cascade) { return changes.contains(cascade.name); })) return;
-  for (auto& [source, batch] : ReplayCascades(*this, changes, find, budget))
-    changes[source].push_back(std::move(batch));
+  const Changes all = changes;
   for (const Cascade& cascade : cascades) changes.erase(cascade.name);
+  for (auto& [source, batch] : ReplayCascades(*this, all, find, budget)) changes[source].push_back(std::move(batch));
 }
 
 std::vector<Family> GroupIntoFamilies(const std::vector<MappedTable>& tables, const std::vector<Cascade>& cascades) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct Family {
   /// Into its tables, and into tables that lie between them but are not mirrored.
   std::vector<Cascade> cascades{};
 
+  [[nodiscard]] bool HasShards() const { return std::ranges::any_of(tables, &MappedTable::is_shard); }
   [[nodiscard]] bool Matches(const Family& other) const;
 
   /// All that a source decodes for it: its tables, and one for each cascade.
@@ -28,7 +30,7 @@ struct Family {
   Changes Extract(Changes& all) const;
 
   /// Replaces the changes to cascades with what they do to its tables.
-  /// Throws kReplan if only a new copy can tell that.
+  /// Throws kReplan if only a new copy can tell that, and leaves the tables' own changes.
   void Expand(Changes& changes, const TableFinder& find, MemoryBudget budget) const;
 };
 

@@ -35,10 +35,10 @@ Follower::Follower(const Task& task, const Session& session)
     : session_(session),
       buffer_(InputsOf(session.families), session.target.Committed().sequence, task.memory),
       stream_(session.source.Follow(buffer_)),
-      committer_(session.target, session.copier, session.families, task.memory),
+      committer_(session.target, session.copier, session.families, task),
       marker_timer_(task.heartbeat_interval, 0s),
       cut_timer_(task.target.commit_interval, kMarkerLead),
-      request_timer_(kLongestRead, 0s) {}
+      cuts_when_full_(task.target.format != TableFormat::kHive) {}
 
 std::optional<Timestamp> Follower::Run(const std::stop_token& stop) {
   try {
@@ -60,7 +60,7 @@ std::optional<Timestamp> Follower::Run(const std::stop_token& stop) {
 bool Follower::IsOver() {
   if (!stream_->Watermark()) return false;
   if (has_marked_news_) return stream_->Watermark() != watermark_at_news_;
-  if (request_timer_.Fire() && !session_.target.ResyncRequests().empty()) return true;
+  if (session_.target.HasResyncRequests()) return true;
   if (session_.copier != nullptr) return session_.copier->IsDone();
   const auto durable = committer_.Durable();
   return session_.until_caught_up || (durable->has_waiting && session_.pacing.CopyIsDue()) ||
@@ -92,7 +92,7 @@ void Follower::Step() {
 
   // Changes wait for the interval. With none waiting, a new watermark need not, and neither does a finished copy.
   const bool has_changes = buffer_.HasUncutChanges() || session_.roster.has_events();
-  cut_is_due_ = (cut_timer_.Fire() || cut_is_due_ || buffer_.Full()) && has_changes;
+  cut_is_due_ = (cut_timer_.Fire() || cut_is_due_ || (buffer_.Full() && cuts_when_full_)) && has_changes;
   const bool can_swap =
       stream_->Watermark() && session_.copier != nullptr && session_.copier->HasResults() && committer_.AwaitIdle({});
   if (buffer_.CanCut() && (cut_is_due_ || can_swap || (!has_changes && stream_->Watermark() != cut_watermark_))) {

@@ -57,7 +57,8 @@ class Follower {
   Committer committer_;
   Timer marker_timer_;
   Timer cut_timer_;
-  Timer request_timer_;
+  /// Not where every commit leaves files that are never merged.
+  bool cuts_when_full_;
   bool cut_is_due_ = false;
   bool source_is_up_ = true;
   bool has_marked_news_ = false;

@@ -2,11 +2,11 @@
 
 #include <arrow/api.h>
 #include <arrow/io/file.h>
-#include <arrow/ipc/api.h>
 
 #include <ranges>
 
 #include "core/arrow_status.h"
+#include "core/spill.h"
 
 namespace freshet {
 namespace {
@@ -35,8 +35,7 @@ void HeldChanges::Add(const Changes& changes) {
   const auto file = Unwrap(arrow::io::FileOutputStream::Open(held.path));
   for (const auto& [source, batches] : changes) {
     for (const ChangeBatch& batch : batches) {
-      Check(
-          file->Write(Unwrap(arrow::ipc::SerializeRecordBatch(*batch.rows, arrow::ipc::IpcWriteOptions::Defaults()))));
+      WriteSpilled(*batch.rows, *file);
       WriteValues(batch.operations, *file);
       WriteValues(batch.unsent, *file);
       held.parts.push_back({.source = source, .schema = batch.rows->schema(), .unsent_count = batch.unsent.size()});
@@ -79,8 +78,7 @@ Changes HeldChanges::Take(std::size_t bytes) {
     const auto file = Unwrap(arrow::io::ReadableFile::Open(held.path));
     RemoveQuietly(held.path);
     for (const Part& part : held.parts) {
-      const Batch rows = Unwrap(arrow::ipc::ReadRecordBatch(*Unwrap(arrow::ipc::ReadMessage(file.get())), part.schema,
-                                                            nullptr, arrow::ipc::IpcReadOptions::Defaults()));
+      const Batch rows = ReadSpilled(*file, part.schema);
       changes[part.source].push_back(
           {.rows = rows,
            .operations = ReadValues<Operation>(static_cast<std::size_t>(rows->num_rows()), *file),

@@ -3,10 +3,16 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
+#include <span>
+#include <utility>
 
 #include "pipeline/table_events.h"
+#include "task/declaration.h"
 #include "task/selection.h"
+#include "task/shape.h"
+#include "task/unite.h"
 
 namespace freshet {
 namespace {
@@ -14,7 +20,10 @@ namespace {
 class Arranger {
  public:
   Arranger(const Lineup::Circumstances& circumstances, Checkpoint& checkpoint)
-      : given_(circumstances), is_fresh_start_(checkpoint.position.empty()), progress_(checkpoint.progress) {}
+      : given_(circumstances),
+        is_fresh_start_(checkpoint.position.empty()),
+        checkpoint_(checkpoint),
+        progress_(checkpoint.progress) {}
 
   Lineup Run(const Plan& plan, const std::vector<Cascade>& cascades) && {
     RequireMirrorable(plan);
@@ -23,12 +32,25 @@ class Arranger {
       if (const auto entry = progress_.tables.find(table.mapping.source); entry != progress_.tables.end())
         Place(table, entry->second);
     }
-    ForgetOthers(plan);
-    for (Family& family : GroupIntoFamilies(mapped_, cascades)) Place(std::move(family));
+    std::vector<MappedTable> mapped;
+    for (auto& [target, sharers] : opened_) {
+      if (Try(sharers, [&] { Reshape(sharers); }))
+        mapped.append_range(sharers | std::views::transform(&Opened::mapping));
+    }
+    ForgetOthers(plan, mapped);
+    for (Family& family : GroupIntoFamilies(mapped, cascades)) Place(std::move(family));
     return std::move(lineup_);
   }
 
  private:
+  struct Opened {
+    const PlannedTable* planned;
+    TableProgress* entry;
+    Holding held{};
+    MappedTable mapping{};
+    bool needs_copy = false;
+  };
+
   /// A table that was merely created joins when the stream gets there, under its policy.
   [[nodiscard]] bool IsJoining(const PlannedTable& table) const {
     const auto entry = progress_.tables.find(table.mapping.source);
@@ -54,7 +76,7 @@ class Arranger {
     TableProgress& entry = progress_.tables[source];
     entry.state = State::kWaiting;
     entry.watermark.reset();
-    entry.is_to_remove = false;
+    entry.is_to_remove = entry.is_logged = false;
     entry.renamed_to.clear();
   }
 
@@ -62,62 +84,119 @@ class Arranger {
     if (given_.copier != nullptr) given_.copier->Cancel(source);
   }
 
+  /// Returns whether it worked. If not, the tables have failed.
+  bool Try(std::span<const Opened> tables, const std::function<void()>& action) {
+    try {
+      action();
+      return true;
+    } catch (const Error& error) {
+      for (const Opened& table : tables) Fail(*table.planned, *table.entry, error);
+      return false;
+    }
+  }
+
+  void Fail(const PlannedTable& table, TableProgress& entry, const Error& error) {
+    // A conflict over a table that we hold is a slip in the task file, and no reason for a new copy.
+    const bool is_own =
+        error.kind() == ErrorKind::kSource || (error.kind() == ErrorKind::kConflict && entry.IsBehind());
+    // A change log cannot catch up on what it would miss meanwhile.
+    if (!is_own || table.is_newly_selected || table.layout.is_log) throw error;
+    if (entry.error != error.what()) spdlog::error("{} {}", error.what(), error.problem().remedy);
+    if (entry.target.table.empty()) entry.target = table.mapping.target;
+    Cancel(table.mapping.source);
+    progress_.Fail(entry, error.problem());
+  }
+
   void Place(const PlannedTable& table, TableProgress& entry) {
     if (entry.state == State::kIgnored && !entry.is_to_remove) entry.target = table.mapping.target;
     if (!entry.IsMirrored()) return;
-    try {
+    Opened opened{.planned = &table, .entry = &entry};
+    Try({&opened, 1}, [&] {
       if (table.problem) throw Error(*table.problem);
-      if (entry.state == State::kFailed && !given_.retries_failed && !given_.resynced.contains(table.mapping.source))
-        return;
-      Open(table, entry);
-    } catch (const Error& error) {
-      // A conflict over a table that we hold is a slip in the task file, and no reason for a new copy.
-      const bool is_own =
-          error.kind() == ErrorKind::kSource || (error.kind() == ErrorKind::kConflict && entry.IsBehind());
-      if (!is_own || table.is_newly_selected) throw;
-      if (entry.error != error.what()) spdlog::error("{} {}", error.what(), error.problem().remedy);
-      if (entry.target.table.empty()) entry.target = table.mapping.target;
-      Cancel(table.mapping.source);
-      progress_.Fail(entry, error.problem());
-    }
+      const bool is_resting = entry.state == State::kFailed && !given_.retries_failed && !table.layout.is_log;
+      if (is_resting && !given_.resynced.contains(table.mapping.source)) return;
+      Open(opened);
+      opened_[table.mapping.target].push_back(opened);
+    });
   }
 
   /// Under the name that it had before a rename.
   [[nodiscard]] std::optional<TableSchema> FormerShape(const std::string& source, const TableProgress& entry) const {
     if (entry.ignored_columns == IgnoredColumns()) return std::nullopt;
     for (const auto& [name, former] : progress_.tables) {
-      if (former.renamed_to == source && !former.target.table.empty()) return given_.target.Open(name, former.target);
+      if (former.renamed_to == source && !former.target.table.empty())
+        return given_.target.Open(name, former.target, former.layout).shape;
     }
     return std::nullopt;
   }
 
-  void Open(const PlannedTable& table, TableProgress& entry) {
+  void Open(Opened& opened) {
+    const PlannedTable& table = *opened.planned;
+    TableProgress& entry = *opened.entry;
     const std::string& source = table.mapping.source;
-    const auto held = given_.target.Open(source, table.mapping.target);
-    entry.target = table.mapping.target;
+    const Holding& held = opened.held = given_.target.Open(source, table.mapping.target, table.layout);
+    // A log may outlive the task's own state.
+    checkpoint_.sequence = std::max(checkpoint_.sequence, held.sequence);
+    const bool is_there =
+        held.is_current && entry.target == table.mapping.target && entry.layout.is_merged == table.layout.is_merged;
+    std::tie(entry.target, entry.layout, entry.existing) = std::tie(table.mapping.target, table.layout, table.existing);
     const bool has_new_policy = CatchUpWithPolicies(given_.task.ddl, entry.ignored_columns);
-    const MappedTable& mapping =
-        mapped_.emplace_back(KeepShape(table.mapping, entry.ignored_columns, held ? held : FormerShape(source, entry)));
+    opened.mapping = Shape(table, entry.ignored_columns, held.is_current ? held.shape : FormerShape(source, entry));
     if (table.is_unsettled) unsettled_.insert(source);
 
     if (given_.resynced.contains(source)) Cancel(source);
     const bool is_stale = !table.is_followed || given_.stale.contains(source);
     if (is_stale && given_.copier != nullptr) given_.copier->Outdate(source);
-    if (entry.state != State::kStreaming) return;
-    if (is_stale || has_new_policy || given_.resynced.contains(source) || !held || !mapping.schema.Covers(*held)) {
+    const bool has_gap = is_stale || !is_there;
+    if (has_gap) entry.is_logged = false;
+    opened.needs_copy = has_gap || has_new_policy || given_.resynced.contains(source);
+    if (!is_there && entry.state == State::kStreaming) {
       progress_.HoldBack(entry, State::kWaiting);
-      if (!held) entry.watermark.reset();
-    } else if (!mapping.schema.Matches(*held)) {
-      given_.target.Table(source).Extend(mapping.schema);
+      entry.watermark.reset();
     }
   }
 
+  /// Decides which of the tables that share a target need a copy, and gives the target the shape for the others'
+  /// changes.
+  void Reshape(std::vector<Opened>& sharers) {
+    const PlannedTable& first = *sharers[0].planned;
+    const TableLayout& layout = first.layout;
+    const std::optional<TableSchema>& held = sharers[0].held.shape;
+    Unite(
+        sharers | std::views::transform([](Opened& table) { return &table.mapping; }) | std::ranges::to<std::vector>(),
+        layout, held);
+    TableSchema shape = sharers[0].mapping.schema;
+    const bool can_extend = layout.is_log || layout.is_merged || (held && shape.Covers(*held));
+    bool takes_changes = false;
+    bool has_waiting = false;
+    for (Opened& table : sharers) {
+      TableProgress& entry = *table.entry;
+      if (!table.planned->mapping.schema.columns.empty()) {
+        const std::string settings = SettingsDigest(*table.planned, table.mapping);
+        table.needs_copy |= std::exchange(entry.settings, settings) != settings;
+        entry.excluded = table.planned->settings.exclude_columns | std::ranges::to<std::set>();
+      }
+      if (entry.state == State::kStreaming && (table.needs_copy || !can_extend))
+        progress_.HoldBack(entry, State::kWaiting);
+      takes_changes |= entry.state == State::kStreaming || entry.is_logged;
+      has_waiting |= entry.state != State::kStreaming;
+    }
+    if (takes_changes && !shape.Matches(held.value())) {
+      for (Column& column : shape.columns) column.is_late = !has_waiting;
+      given_.target.Table(first.mapping.source).Extend(shape);
+    }
+    if (given_.task.target.metastore && !shape.columns.empty())
+      given_.target.Declare(first.mapping.source, shape, RegistrationOf(given_.task, first, shape));
+  }
+
   /// A dropped table keeps its data, and so its entry, unless another takes its place.
-  void ForgetOthers(const Plan& plan) {
+  void ForgetOthers(const Plan& plan, const std::vector<MappedTable>& mapped) {
     std::set<std::string> planned;
     std::set<TableName> taken;
     for (const PlannedTable& table : plan.tables) planned.insert(table.mapping.source);
-    for (const MappedTable& table : mapped_) taken.insert(table.target);
+    for (const MappedTable& table : mapped) {
+      if (!table.is_shard) taken.insert(table.target);
+    }
     std::erase_if(progress_.tables, [&](const auto& item) {
       const auto& [source, entry] = item;
       const bool is_forgotten = entry.state == State::kDropped
@@ -143,14 +222,20 @@ class Arranger {
       Cancel(source);
       progress_.HoldBack(progress_.tables.at(source), State::kWaiting);
     }
+    const bool is_logged =
+        std::ranges::all_of(sources, [&](const std::string& source) { return progress_.tables.at(source).is_logged; });
     if (std::ranges::none_of(sources, [&](const std::string& source) { return unsettled_.contains(source); }))
-      lineup_.waiting.push_back(std::move(family));
+      (is_logged ? lineup_.logging : lineup_.waiting).push_back(family);
+    for (const std::string& source : sources) progress_.tables.at(source).is_logged = is_logged;
+    if (is_logged) lineup_.followed.push_back(std::move(family));
   }
 
   const Lineup::Circumstances& given_;
   bool is_fresh_start_;
+  Checkpoint& checkpoint_;
   Progress& progress_;
-  std::vector<MappedTable> mapped_;
+  std::map<TableName, std::vector<Opened>> opened_;
+
   std::set<std::string> unsettled_;
   Lineup lineup_;
 };

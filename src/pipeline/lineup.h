@@ -26,6 +26,8 @@ struct Lineup {
   std::vector<Family> followed;
   /// Those that wait for a copy, and could have one now.
   std::vector<Family> waiting;
+  /// Change logs that wait for a copy, and are followed meanwhile.
+  std::vector<Family> logging;
 };
 
 /// Opens the planned tables, stages added columns, and gives each table its state in `checkpoint`.

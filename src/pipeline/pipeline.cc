@@ -24,8 +24,13 @@ std::set<std::string> SourcesOf(const std::vector<Family>& families) {
 
 class Supervisor {
  public:
-  Supervisor(const Task& task, const SourceFactory& connect, Target& target, bool until_caught_up)
-      : task_(task), connect_(connect), target_(target), until_caught_up_(until_caught_up), pacing_(until_caught_up) {}
+  Supervisor(const Task& task, const SourceFactory& connect, Target& target, Survey& survey, bool until_caught_up)
+      : task_(task),
+        connect_(connect),
+        target_(target),
+        survey_(survey),
+        until_caught_up_(until_caught_up),
+        pacing_(until_caught_up) {}
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   /// The copier may be waiting for the source.
@@ -83,14 +88,17 @@ class Supervisor {
     target_.DiscardAll();
     if (copier_) copier_->Withdraw();
     RetireCopier();
-    Roster roster(task_.ddl, target_.Committed().progress);
+    const bool had_caught_up = std::exchange(stream_has_caught_up_, false);
+    Roster roster(task_.ddl, target_.Committed().progress, task_.target.is_log);
     const auto source = connect_(stop_.get_token());
     has_connected_ = true;
 
     Lineup lineup = MapTables(*source, roster);
-    roster = Roster(task_.ddl, target_.Committed().progress);
+    roster = Roster(task_.ddl, target_.Committed().progress, task_.target.is_log);
     is_mapped_ = true;
     if (until_caught_up_ && HasCaughtUp()) return;
+    // Taken any sooner, a copy would be followed in the log by many changes that it already has.
+    if (had_caught_up) lineup.waiting.append_range(lineup.logging);
     // A batch job has nothing to follow meanwhile.
     if (until_caught_up_ && !copier_ && !lineup.waiting.empty()) SleepUntil(pacing_.next_copy(), stop_.get_token());
     if (Attach(*source, lineup)) return;
@@ -109,8 +117,10 @@ class Supervisor {
     is_mapped_ = false;
     const auto first_watermark = Follower(task_, session).Run(stop_.get_token());
     if (!goal_) goal_ = first_watermark;
+    stream_has_caught_up_ = true;
     is_mapped_ = !roster.has_news();
     RetireCopier();
+    if (task_.target.is_log) ThrowIfAnyFailed();
   }
 
   /// Commits each table's state and shape before anything is made in the source, so that has an owner.
@@ -118,10 +128,14 @@ class Supervisor {
     Checkpoint checkpoint = target_.Committed();
     const SourceCatalog catalog = source.Resume(checkpoint.position, roster);
     for (const TableEvent& event : roster.TakeEvents()) Apply(event, checkpoint.progress);
-    const Plan plan = MakePlan(task_, catalog, checkpoint);
+    const Plan plan = MakePlan(task_, catalog, checkpoint, &survey_);
     for (const std::string& warning : plan.warnings) {
       if (warnings_.insert(warning).second) spdlog::warn("{}", warning);
     }
+    const auto doubted =
+        std::ranges::find_if(plan.tables, [](const PlannedTable& table) { return table.doubt.has_value(); });
+    if (doubted != plan.tables.end() && warnings_.insert(doubted->doubt->cause).second)
+      spdlog::warn("{} New tables are taken not to exist there", doubted->doubt->cause);
 
     const auto requests = target_.ResyncRequests();
     const auto resynced = requests | std::views::transform(&ResyncRequest::tables) | std::views::join |
@@ -160,7 +174,7 @@ class Supervisor {
       if (attachment.followed.empty() || attachment.copied.empty()) throw;
       // The next session goes on without these copies.
       if (error.kind() == ErrorKind::kDisconnected) pacing_.NoteNoSnapshot();
-      if (error.kind() != ErrorKind::kSource) throw;
+      if (error.kind() != ErrorKind::kSource || task_.target.is_log) throw;
       spdlog::error("{} {}", error.what(), error.problem().remedy);
       for (const std::string& table : attachment.copied)
         checkpoint.progress.Fail(checkpoint.progress.tables.at(table), error.problem());
@@ -173,24 +187,30 @@ class Supervisor {
       if (checkpoint.position != target_.Committed().position) target_.Commit(std::move(checkpoint));
       return false;
     }
-    const bool starts_log = snapshot->StartsLog();
+    // Changes that wait for a copy are lost if it fails. A log that has its history leaves them with the source
+    // instead.
+    const bool continues_logs = std::ranges::any_of(
+        attachment.copied, [&](const std::string& table) { return attachment.followed.contains(table); });
+    const bool awaits_copy = snapshot->StartsLog() || continues_logs;
+    // Tables that start empty must all do so in one commit, or a restart would copy the rest.
+    const bool is_all_or_none = task_.source.start != SourceSettings::Start::kSnapshot && attachment.is_first;
     for (const std::string& table : attachment.copied) checkpoint.progress.tables.at(table).state = State::kCopying;
     pacing_.NoteStart();
     copier_ = std::make_unique<Copier>(std::move(snapshot), lineup.waiting, target_,
                                        Copier::Options{.sequence = ++checkpoint.sequence,
                                                        .watermark = checkpoint.progress.stream_watermark,
-                                                       .budget = task_.memory});
+                                                       .budget = task_.memory,
+                                                       .threads = task_.threads});
+    if (task_.target.is_log) checkpoint.sequence += kSequencesPerCopy - 1;
     lineup.followed.append_range(lineup.waiting);
-    if (starts_log) return !AwaitFirstCopy(std::move(checkpoint));
+    if (awaits_copy) return !AwaitCopy(std::move(checkpoint), is_all_or_none) || continues_logs;
     target_.Commit(std::move(checkpoint));
     return false;
   }
 
-  /// With no table to follow yet, the source keeps the log meanwhile. Finished tables are committed as it goes, so a
+  /// The source keeps the log meanwhile. Finished tables are committed as it goes, so a
   /// kill costs little more than the table under way. Returns whether all of them were copied.
-  bool AwaitFirstCopy(Checkpoint checkpoint) {
-    // Tables that start empty must all do so in one commit, or a restart would copy the rest.
-    const bool is_all_or_none = task_.source.start != SourceSettings::Start::kSnapshot && checkpoint.sequence == 1;
+  bool AwaitCopy(Checkpoint checkpoint, bool is_all_or_none) {
     for (bool has_ended = false; !has_ended;) {
       TaskStatus status{.state = State::kCopying, .error = {}, .progress = checkpoint.progress};
       copier_->Show(status.progress);
@@ -205,6 +225,7 @@ class Supervisor {
     }
     const bool is_complete = !copier_->has_fallen_short();
     RetireCopier();
+    if (task_.target.is_log) ThrowIfAnyFailed();
     return is_complete;
   }
 
@@ -226,6 +247,10 @@ class Supervisor {
     copier_.reset();
     // A task that only ever runs like this must still keep its files in order.
     target_.Maintain(Upkeep::kOverdue);
+    ThrowIfAnyFailed();
+  }
+
+  void ThrowIfAnyFailed() const {
     for (const TableProgress& table : target_.Committed().progress.tables | std::views::values) {
       if (table.state == State::kFailed) throw Error(SourceProblem(table.error, table.remedy));
     }
@@ -243,6 +268,7 @@ class Supervisor {
   const Task& task_;
   const SourceFactory& connect_;
   Target& target_;
+  Survey& survey_;
   bool until_caught_up_;
   std::stop_source stop_;
   Backoff backoff_;
@@ -256,6 +282,8 @@ class Supervisor {
   std::optional<Timestamp> goal_;
   /// Whether the target's tables are in the shapes that the position says.
   bool is_mapped_ = false;
+  /// Whether the last session read to a marker, and ended there.
+  bool stream_has_caught_up_ = false;
 
   std::unique_ptr<Copier> copier_;
   CopyPacing pacing_;
@@ -263,10 +291,10 @@ class Supervisor {
 
 }  // namespace
 
-void RunPipeline(const Task& task, const SourceFactory& connect, Target& target, bool until_caught_up,
+void RunPipeline(const Task& task, const SourceFactory& connect, Target& target, Survey& survey, bool until_caught_up,
                  const std::stop_token& stop) {
   // A scheduler takes success to mean that the lake is complete.
-  if (Supervisor(task, connect, target, until_caught_up).Run(stop) || !until_caught_up) return;
+  if (Supervisor(task, connect, target, survey, until_caught_up).Run(stop) || !until_caught_up) return;
   throw Error({.kind = ErrorKind::kInterrupted,
                .cause = "Stopped on request before the lake had caught up.",
                .remedy = "Run the task again. It resumes from its last commit."});

@@ -6,6 +6,7 @@
 
 #include "core/source.h"
 #include "core/target.h"
+#include "task/survey.h"
 #include "task/task.h"
 
 namespace freshet {
@@ -14,7 +15,7 @@ using SourceFactory = std::function<std::unique_ptr<Source>(const std::stop_toke
 
 /// Mirrors until a stop request or, with `until_caught_up`, until the lake has caught up. It works in sessions, each
 /// of which starts from the target's checkpoint alone; a lost connection or a changed table just starts the next.
-void RunPipeline(const Task& task, const SourceFactory& connect, Target& target, bool until_caught_up,
+void RunPipeline(const Task& task, const SourceFactory& connect, Target& target, Survey& survey, bool until_caught_up,
                  const std::stop_token& stop);
 
 }  // namespace freshet

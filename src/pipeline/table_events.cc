@@ -21,7 +21,7 @@ void NoteIgnored(const SchemaChange& change, TableProgress& table) {
 TableProgress& Arrive(const std::string& source, Progress& progress) {
   TableProgress& table = progress.tables[source];
   progress.HoldBack(table, State::kWaiting);
-  table.is_to_remove = false;
+  table.is_to_remove = table.is_logged = false;
   table.renamed_to.clear();
   table.ignored_columns = {};
   return table;
@@ -29,6 +29,7 @@ TableProgress& Arrive(const std::string& source, Progress& progress) {
 
 void Leave(TableProgress& table, State state) {
   table.state = state;
+  table.is_logged = false;
   table.error.clear();
   table.remedy.clear();
 }

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/testing.h"
+#include "task/ignored_changes.h"
 #include "task/plan.h"
 
 namespace freshet {

@@ -138,6 +138,8 @@ class CatalogReader {
         .schema = table.Schema(),
         .problem = Combine({verdict.harm, CheckAccess(tree, session_[1]), publication.CheckTable(tree, session_[1])}),
         .notes = verdict.notes};
+    if (!std::ranges::all_of(tree.leaves, [](const Relation& leaf) { return leaf.identity == "f"; }))
+      description.identity = description.schema.KeyNames();
     for (auto [column, attribute] : std::views::zip(description.schema.columns, verdict.columns)) {
       column.source_type = attribute.type_name;
     }

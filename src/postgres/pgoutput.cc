@@ -145,9 +145,12 @@ void PgoutputDecoder::Bind(Relation& relation) {
     throw Error({.kind = ErrorKind::kReplan, .cause = std::format("Table {} was altered.", table.name.Qualified())});
   }
   std::vector<std::size_t> places = *std::move(found);
-  const auto is_identity = [&](std::size_t field) { return relation.columns[places[field]].is_identity; };
+  const auto is_identity = [&](std::size_t field) {
+    return field >= places.size() || relation.columns[places[field]].is_identity;
+  };
   const bool names_rows = table.key.empty() ? std::ranges::all_of(relation.columns, &WireColumn::is_identity)
-                                            : std::ranges::all_of(table.key, is_identity);
+                                            : std::ranges::all_of(table.key, is_identity) &&
+                                                  std::ranges::all_of(relation.rows->target_key, is_identity);
   // A root's own identity says nothing of its partitions'.
   const bool is_root = table.is_partitioned && relation.oid == table.oid;
   if (!names_rows && !is_root) ThrowStaleTable(table, "has another replica identity");
@@ -191,16 +194,21 @@ void PgoutputDecoder::FillFromOld() {
 }
 
 bool PgoutputDecoder::IdentityChanged(const Relation& relation) const {
-  return relation.table->key.empty() || std::ranges::any_of(relation.table->key, [&](std::size_t field) {
-           const std::size_t place = relation.places.value()[field];
-           return old_[place].bytes != new_[place].bytes;
-         });
+  const std::vector<std::size_t>& places = relation.places.value();
+  const auto has_changed = [&](std::size_t field) {
+    if (field >= places.size()) return false;
+    const auto& [before, after] = std::tie(old_[places[field]], new_[places[field]]);
+    return before.bytes != after.bytes || before.kind != after.kind;
+  };
+  return relation.table->key.empty() || std::ranges::any_of(relation.table->key, has_changed) ||
+         std::ranges::any_of(relation.rows->target_key, has_changed);
 }
 
 void PgoutputDecoder::DecodeChange(char kind, ByteReader in) {
   Relation* relation = RelationToApply(in.Read<Oid>());
   if (relation == nullptr) return;
-  const bool has_old = in.Read<char>() != 'N';
+  const char first_tuple = in.Read<char>();
+  const bool has_old = first_tuple != 'N';
   if (has_old) ReadTuple(in, *relation, old_);
   if (has_old ? kind == 'I' : kind == 'D') ThrowDamaged("pgoutput sent the wrong tuples for a change.");
   if (kind == 'D') return AppendRow(*relation, old_, Operation::kDelete);
@@ -210,7 +218,9 @@ void PgoutputDecoder::DecodeChange(char kind, ByteReader in) {
   if (kind == 'I') return AppendRow(*relation, new_, Operation::kInsert);
   if (has_old) {
     FillFromOld();
-    if (IdentityChanged(*relation)) AppendRow(*relation, old_, Operation::kBeforeUpdate);
+    const bool is_whole = first_tuple == 'O';
+    if ((is_whole && relation->rows->wants_old_rows) || IdentityChanged(*relation))
+      AppendRow(*relation, old_, Operation::kBeforeUpdate);
   } else if (relation->table->key.empty()) {
     ThrowStaleTable(*relation->table, "had an update that names no row");
   }

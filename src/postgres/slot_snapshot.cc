@@ -26,6 +26,7 @@ SlotSnapshot::SlotSnapshot(Connection& control, const Setup& setup, const Catalo
   }
   for (const auto& [name, live] : tables_) {
     Table& known = position.tables[name];
+    if (attachment.followed.contains(name) && !known.key.empty()) continue;
     known.Adopt(live.table);
     known.copied_at = snapshot.lsn;
   }

@@ -56,7 +56,9 @@ void Table::Adopt(const Table& live) {
 
 TableSchema Table::Schema() const {
   TableSchema schema{.columns = {}, .key = key};
-  for (const Field& field : fields) schema.columns.push_back({.name = field.name, .type = field.value.LakeType()});
+  for (const Field& field : fields)
+    schema.columns.push_back(
+        {.name = field.name, .type = field.value.LakeType(), .is_zoneless = field.value.wire == Wire::kTimestamp});
   return schema;
 }
 

@@ -179,6 +179,7 @@ Watch::Outcome Watch::CompareColumns(Table& known, const LiveTable& live, bool a
   const bool may_have_been_unlogged =
       changes.empty() && now.is_implicit_member && before.filenode != now.filenode && before.filenode != 0;
   std::optional<std::string> reason;
+  const bool goes_on = roster_.keeps_history() && known.is_followed() && !live.description.problem;
   if (abandoned_.erase(known.oid) > 0) reason = "had another name for a while";
   if (known.is_followed()) {
     reason = FindHiddenChange(control_, known, live.table, MayRewritePartitions(known, live.table, changes));
@@ -187,7 +188,8 @@ Watch::Outcome Watch::CompareColumns(Table& known, const LiveTable& live, bool a
     // Until a marker, the log may yet show a TRUNCATE.
     if (!reason && may_have_been_unlogged && !at_marker) return Outcome::kSame;
     if (!reason && may_have_been_unlogged) reason = "was rewritten, and may have been unlogged";
-    if (!reason && !std::ranges::all_of(changes, &ColumnChange::keeps_rows) && !has_passed()) return Outcome::kAhead;
+    if ((!reason || goes_on) && !std::ranges::all_of(changes, &ColumnChange::keeps_rows) && !has_passed())
+      return Outcome::kAhead;
   }
   Report(changes);
   known.Adopt(live.table);
@@ -196,7 +198,7 @@ Watch::Outcome Watch::CompareColumns(Table& known, const LiveTable& live, bool a
   }
   if (reason) {
     roster_.Recopy(known.name.Qualified(), *reason);
-    known.copied_at = Table::kNever;
+    if (!goes_on) known.copied_at = Table::kNever;
   }
   return reason || !changes.empty() ? Outcome::kChanged : Outcome::kSame;
 }
@@ -219,13 +221,15 @@ bool Watch::MeetNewColumns(Table& known, std::span<const WireColumn> columns) {
 
   const std::vector<ColumnChange> all = DiffColumns(known, live->table);
   const auto shown = ShapeShownBy(columns, known, live->table);
-  if (!shown || std::ranges::any_of(all, std::bind_front(&Watch::NeedsCopy, this))) {
+  const auto needs_copy = std::bind_front(&Watch::NeedsCopy, this);
+  if (!shown || (!roster_.keeps_history() && std::ranges::any_of(all, needs_copy))) {
     // No copy can be made before a change whose policy is error.
     for (const ColumnChange& change : all) roster_.RequireAllowed(change.change);
     return false;
   }
   const std::vector<ColumnChange> changes = DiffColumns(known, *shown);
   Report(changes);
+  if (std::ranges::any_of(changes, needs_copy)) roster_.Recopy(known.name.Qualified(), "was altered");
   known = *shown;
   return !changes.empty();
 }

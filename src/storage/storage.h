@@ -1,7 +1,10 @@
 #pragma once
 
+#include <arrow/io/type_fwd.h>
+
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +42,8 @@ class Storage {
   virtual std::int64_t Size(const std::string& path) = 0;
   /// Exactly `count` bytes, which the file must have.
   virtual std::string ReadRange(const std::string& path, std::int64_t offset, std::int64_t count) = 0;
+  /// Reads through the two above. The storage must outlive the file.
+  virtual std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path);
 
   /// Atomic: readers see the old content or the new.
   virtual void Replace(const std::string& path, std::string_view content, bool durable) = 0;

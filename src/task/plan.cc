@@ -1,8 +1,6 @@
 #include "task/plan.h"
 
-#include <absl/strings/ascii.h>
-#include <re2/re2.h>
-#include <xxhash.h>
+#include <absl/strings/match.h>
 
 #include <algorithm>
 #include <format>
@@ -10,96 +8,189 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
+#include <utility>
 
+#include "task/declaration.h"
+#include "task/existing_tables.h"
+#include "task/naming.h"
 #include "task/selection.h"
+#include "task/shape.h"
 
 namespace freshet {
 namespace {
 
-std::string WordCharacters(std::string name) {
-  static const RE2 kOthers("[^a-z0-9_]+");
-  absl::AsciiStrToLower(&name);
-  RE2::GlobalReplace(&name, kOthers, "_");
-  return name;
+void AddProblem(PlannedTable& table, Problem problem) {
+  if (!table.problem) table.problem = std::move(problem);
 }
 
-std::string WithHash(const std::string& name) {
-  std::string stem = WordCharacters(name);
-  RE2::GlobalReplace(&stem, "^_+|_+$", "");
-  if (stem.empty() || absl::ascii_isdigit(stem[0])) stem.insert(0, stem.empty() ? "c" : "c_");
-  return std::format("{}_{:08x}", stem, XXH32(name.data(), name.size(), 0));
-}
-
-/// The nearest name of letters, digits and underscores. Without a hash, names in other scripts would all be alike.
-std::string PlainName(const std::string& name) {
-  return RE2::FullMatch(name, "[A-Za-z0-9][[:ascii:]]*") ? WordCharacters(name) : WithHash(name);
-}
-
-bool IsReserved(const std::string& name) {
-  return name.starts_with("_hoodie_") ||
-         std::ranges::contains(std::array{kSequenceField, kOperationField, kExecuteTimeField, kOriginalValuesField},
-                               name);
-}
-
-Problem NamingProblem(const std::string& source, const std::string& suggestion, std::string cause) {
-  return {
-      .kind = ErrorKind::kSource,
-      .cause = std::move(cause),
-      .remedy = std::format("Choose a name in the task file, as in `tables: {{{}: {{target: {}}}}}`, or exclude it.",
-                            nlohmann::json(source).dump(), suggestion)};
-}
-
-TableName DefaultTarget(const TableName& table, const SourceCatalog& catalog, const std::string& chosen_database) {
-  const bool keeps_own_database = catalog.database.empty() && chosen_database.empty();
-  const bool needs_prefix = !keeps_own_database && table.container != catalog.default_schema;
-  return {.container = chosen_database.empty() ? PlainName(keeps_own_database ? table.container : catalog.database)
-                                               : chosen_database,
-          .table = absl::AsciiStrToLower(needs_prefix ? table.container + "_" + table.table : table.table)};
-}
-
-/// Gives each column its target name, which `source_name` decides.
-void NameColumns(std::vector<Column>& columns) {
-  const auto names =
-      TargetColumnNames(columns | std::views::transform(&Column::source_name) | std::ranges::to<std::vector>());
-  for (auto [column, name] : std::views::zip(columns, names)) column.name = name;
-}
-
-PlannedTable PlanTable(const SourceTable& table, const TableName& target) {
+PlannedTable PlanTable(const SourceTable& table, const TableNamer::Result& target) {
   TableSchema schema = table.schema;
   for (Column& column : schema.columns) column.source_name = column.name;
   NameColumns(schema.columns);
-  PlannedTable planned{.mapping = {.source = table.name.Qualified(), .target = target, .schema = std::move(schema)},
-                       .is_followed = table.is_followed,
-                       .is_unsettled = table.is_unsettled,
-                       .problem = table.problem,
-                       .notes = table.notes};
-  if (!table.problem && table.schema.key.empty())
-    planned.notes.emplace_back("It has no key, so its rows form a multiset.");
-  std::string& name = planned.mapping.target.table;
-  if (name != WordCharacters(name)) {
-    name = PlainName(name);
-    planned.problem = planned.problem.value_or(NamingProblem(
-        planned.mapping.source, name,
-        std::format("Table {} needs another name, as target names hold only letters, digits and underscores.",
-                    planned.mapping.source)));
-  }
+  PlannedTable planned{
+      .mapping = {.source = table.name.Qualified(), .target = target.name, .schema = std::move(schema)},
+      .identity = table.identity,
+      .is_followed = table.is_followed,
+      .is_unsettled = table.is_unsettled,
+      .problem = table.problem ? table.problem : target.problem,
+      .notes = table.notes};
+  planned.layout.is_merged = planned.mapping.is_shard = target.merge != nullptr;
   return planned;
 }
 
-void ResolveClashes(std::vector<PlannedTable>& tables, const Progress& progress) {
-  std::map<TableName, std::string> owners;
-  for (const PlannedTable& table : tables) {
-    const auto entry = progress.tables.find(table.mapping.source);
-    if (entry != progress.tables.end() && entry->second.IsMirrored() && entry->second.target == table.mapping.target)
-      owners.emplace(table.mapping.target, table.mapping.source);
+bool NamesTarget(const std::string& written, const TableName& target) {
+  return absl::EqualsIgnoreCase(written, target.table) || absl::EqualsIgnoreCase(written, target.Qualified());
+}
+
+/// Gives shards what is set for their merged table. A column that only other shards have is no slip.
+void ShareSettings(const TableSettings& shared, const std::vector<PlannedTable*>& shards, const Progress& progress) {
+  std::map<std::string, bool> is_in_some;
+  const auto concerns = [&](const PlannedTable& shard, const std::string& column) {
+    const auto has_it = [&](const PlannedTable* table) {
+      return FindWritten(table->mapping.schema, column).has_value();
+    };
+    if (!is_in_some.contains(column)) is_in_some[column] = std::ranges::any_of(shards, has_it);
+    return has_it(&shard) || !is_in_some[column];
+  };
+  for (PlannedTable* shard : shards) {
+    TableSettings& own = shard->settings;
+    const auto entry = progress.tables.find(shard->mapping.source);
+    for (const std::string& column : shared.exclude_columns) {
+      // If it had the column, that may now go by another name.
+      if (concerns(*shard, column) || (entry != progress.tables.end() && entry->second.excluded.contains(column)))
+        own.exclude_columns.push_back(column);
+    }
+    const auto is_relevant = std::views::filter([&](const auto& item) { return concerns(*shard, item.first); });
+    own.types.insert_range(shared.types | is_relevant);
+    own.rename_columns.insert_range(shared.rename_columns | is_relevant);
+    if (own.key.empty()) own.key = shared.key;
+    if (!own.fields) own.fields = shared.fields;
+    own.partition = shared.partition;
+    own.create_sql = shared.create_sql;
+    own.adopt = shared.adopt;
   }
+}
+
+/// A rename must not take a table out of reach of the settings that keep columns out of the lake.
+void GuardRenamedExclusions(std::vector<PlannedTable>& tables, const std::vector<const TableSettings*>& settings,
+                            const Progress& progress) {
+  for (const auto& [former, entry] : progress.tables) {
+    if (entry.excluded.empty() || entry.renamed_to.empty()) continue;
+    for (auto [table, own] : std::views::zip(tables, settings)) {
+      if (table.mapping.source != entry.renamed_to || own != nullptr || !table.settings.exclude_columns.empty())
+        continue;
+      AddProblem(table, TableProblem(std::format("Table {} was renamed from {}, whose settings exclude columns.",
+                                                 entry.renamed_to, former),
+                                     std::format("Give it settings, as in `tables: {{{}: {{exclude_columns: {}}}}}`.",
+                                                 nlohmann::json(entry.renamed_to).dump(),
+                                                 nlohmann::json(entry.excluded).dump())));
+    }
+  }
+}
+
+/// Names the tables, and gives each its settings.
+Plan PlaceTables(const Task& task, const SourceCatalog& catalog, const std::vector<TableName>& names,
+                 const Progress& progress) {
+  Plan plan{.tables = {}, .warnings = catalog.warnings};
+  const TableFinder finder(names, catalog.default_schema);
+  std::vector<const TableSettings*> settings(names.size());
+  std::set<std::string> unused;
+  for (const auto& [written, its_settings] : task.tables) {
+    const auto found = finder.Find(written);
+    if (found.empty()) unused.insert(written);
+    for (const std::size_t index : found) {
+      if (std::exchange(settings[index], &its_settings) == nullptr) continue;
+      throw Error({.kind = ErrorKind::kUsage,
+                   .cause = std::format("`tables` has two entries for {}.", names[index].Qualified()),
+                   .remedy = "Put its settings in one."});
+    }
+  }
+  const TableNamer namer(task.target, catalog);
+  for (const auto& [table, own] : std::views::zip(catalog.tables, settings)) {
+    plan.tables.push_back(PlanTable(table, namer.NameFor(table.name, own == nullptr ? TableName() : own->target)));
+    if (own != nullptr) plan.tables.back().settings = *own;
+  }
+  std::map<TableName, std::vector<PlannedTable*>> merged;
+  for (PlannedTable& table : plan.tables) {
+    if (table.layout.is_merged) merged[table.mapping.target].push_back(&table);
+  }
+  for (const auto& [target, shards] : merged) {
+    const auto shared =
+        std::ranges::find_if(task.tables, [&](const auto& item) { return NamesTarget(item.first, target); });
+    if (shared != task.tables.end()) unused.erase(shared->first);
+    ShareSettings(shared == task.tables.end() ? TableSettings() : shared->second, shards, progress);
+  }
+  GuardRenamedExclusions(plan.tables, settings, progress);
+  for (const std::string& written : unused)
+    plan.warnings.push_back(std::format("`tables` has settings for {}, which is not selected.", written));
+
+  for (PlannedTable& table : plan.tables) {
+    if (!table.settings.fields) table.settings.fields = task.target.fields;
+    table.layout.format = task.target.format;
+    table.layout.is_log = task.target.is_log;
+    table.layout.partitioning = table.settings.partition.value_or(task.target.partition);
+  }
+  return plan;
+}
+
+/// Its own, and those of its views in a metastore.
+std::vector<TableName> NamesTakenBy(const PlannedTable& table, bool is_registered) {
+  const TableName& name = table.mapping.target;
+  std::vector<TableName> names{name};
+  const auto add = [&](std::string_view suffix) {
+    names.push_back({name.container, name.table + std::string(suffix)});
+  };
+  if (is_registered && table.layout.is_log) add(kCurrentViewSuffix);
+  if (is_registered && table.layout.format == TableFormat::kMergeOnRead)
+    std::ranges::for_each(std::array{"_ro", "_rt"}, add);
+  return names;
+}
+
+void ResolveClashes(std::vector<PlannedTable>& tables, const Progress& progress, bool is_registered) {
+  const auto is_established = [&](const PlannedTable* table) {
+    const auto entry = progress.tables.find(table->mapping.source);
+    return entry != progress.tables.end() && entry->second.IsMirrored() && entry->second.state != State::kFailed &&
+           entry->second.target == table->mapping.target;
+  };
+  auto in_turn =
+      tables | std::views::transform([](PlannedTable& table) { return &table; }) | std::ranges::to<std::vector>();
+  std::ranges::stable_partition(in_turn, is_established);
+  std::map<TableName, const PlannedTable*> owners;
+  for (PlannedTable* table : in_turn) {
+    if (table->problem && !is_established(table)) continue;
+    for (const TableName& name : NamesTakenBy(*table, is_registered)) {
+      const PlannedTable* owner = owners.emplace(name, table).first->second;
+      const bool are_shards =
+          owner->layout.is_merged && table->layout.is_merged && owner->mapping.target == table->mapping.target;
+      if (owner == table || are_shards) continue;
+      AddProblem(*table, NamingProblem(table->mapping.source, WithHash(table->mapping.source),
+                                       std::format("Tables {} and {} would both be named {}.", owner->mapping.source,
+                                                   table->mapping.source, name.table)));
+      break;
+    }
+  }
+}
+
+/// Tries each table's settings, and settles its partition column.
+void TryShapes(std::vector<PlannedTable>& tables, const Progress& progress) {
+  std::map<TableName, std::pair<std::string, std::vector<std::string>>> first_keys;
   for (PlannedTable& table : tables) {
-    if (table.problem) continue;
-    const auto& [target, owner] = *owners.emplace(table.mapping.target, table.mapping.source).first;
-    if (owner == table.mapping.source) continue;
-    table.problem = NamingProblem(
-        table.mapping.source, WithHash(table.mapping.source),
-        std::format("Tables {} and {} would both be named {}.", owner, table.mapping.source, target.table));
+    if (table.problem || table.mapping.schema.columns.empty()) continue;
+    const auto entry = progress.tables.find(table.mapping.source);
+    try {
+      const MappedTable shaped =
+          SettleShape(table, entry == progress.tables.end() ? IgnoredColumns() : entry->second.ignored_columns);
+      if (shaped.schema.key.empty()) table.notes.emplace_back("It has no key, so its rows form a multiset.");
+      if (!table.layout.is_merged) continue;
+      const auto& [first, key] =
+          first_keys.try_emplace(shaped.target, shaped.source, shaped.schema.KeyNames()).first->second;
+      if (key == shaped.schema.KeyNames()) continue;
+      table.problem =
+          TableProblem(std::format("Tables {} and {} are merged, but have different keys.", first, shaped.source),
+                       "Choose one for all of them with `key` under `tables`.");
+    } catch (const Error& error) {
+      table.problem = error.problem();
+    }
   }
 }
 
@@ -116,104 +207,33 @@ void MarkNewlySelected(std::vector<PlannedTable>& tables, const std::vector<Tabl
 }
 
 PlannedTable PlanUnresolved(const std::string& written, const Problem& problem, const SourceCatalog& catalog,
-                            const std::string& chosen_database) {
+                            const TargetSettings& target) {
   const std::size_t dot = written.find('.');
   const TableName name{.container = dot == std::string::npos ? catalog.default_schema : written.substr(0, dot),
                        .table = written.substr(dot + 1)};
   PlannedTable planned =
-      PlanTable({.name = name, .schema = {}, .problem = problem}, DefaultTarget(name, catalog, chosen_database));
+      PlanTable({.name = name, .schema = {}, .problem = problem}, TableNamer(target, catalog).NameFor(name, {}));
   planned.is_newly_selected = true;
   return planned;
 }
 
 }  // namespace
 
-std::vector<std::string> TargetColumnNames(const std::vector<std::string>& source_names) {
-  static const RE2 kValid("[a-z_][a-z0-9_]*");
-  std::multiset<std::string> folded;
-  for (const std::string& name : source_names) folded.insert(absl::AsciiStrToLower(name));
-  std::vector<std::string> names;
-  for (const std::string& name : source_names) {
-    std::string lower = absl::AsciiStrToLower(name);
-    if (!RE2::FullMatch(lower, kValid) || IsReserved(lower) || (lower != name && folded.count(lower) > 1)) {
-      lower = WithHash(name);
-      while (folded.contains(lower)) lower += '_';
-      folded.insert(lower);
-    }
-    names.push_back(std::move(lower));
-  }
-  return names;
-}
-
-Plan MakePlan(const Task& task, const SourceCatalog& catalog, const Checkpoint& stored) {
-  Plan plan{.tables = {}, .warnings = catalog.warnings};
+Plan MakePlan(const Task& task, const SourceCatalog& catalog, const Checkpoint& stored, Survey* survey) {
   const auto names = catalog.tables | std::views::transform(&SourceTable::name) | std::ranges::to<std::vector>();
-  const TableFinder finder(names, catalog.default_schema);
-  std::vector<std::string> chosen_names(catalog.tables.size());
-  for (const auto& [written, settings] : task.tables) {
-    const auto found = finder.Find(written);
-    if (found.empty())
-      plan.warnings.push_back(std::format("`tables` has settings for {}, which is not selected.", written));
-    for (const std::size_t index : found) chosen_names[index] = settings.target;
-  }
-  for (const auto& [table, chosen_name] : std::views::zip(catalog.tables, chosen_names)) {
-    TableName target = DefaultTarget(table.name, catalog, task.target.database);
-    if (!chosen_name.empty()) target.table = chosen_name;
-    plan.tables.push_back(PlanTable(table, target));
-  }
-  ResolveClashes(plan.tables, stored.progress);
+  Plan plan = PlaceTables(task, catalog, names, stored.progress);
+  ResolveClashes(plan.tables, stored.progress, task.target.metastore.has_value());
+  if (survey != nullptr) FindExistingTables(plan.tables, task, stored.progress, *survey);
+  TryShapes(plan.tables, stored.progress);
 
   const auto before = ParseSelection(stored.selection);
   MarkNewlySelected(plan.tables, names, catalog.default_schema, task.source.selection, before);
   for (const auto& [written, problem] : catalog.unresolved) {
     // A name that matched when the task last ran is a table that has since been dropped.
     if (!before || !std::ranges::contains(before->tables, written))
-      plan.tables.push_back(PlanUnresolved(written, problem, catalog, task.target.database));
+      plan.tables.push_back(PlanUnresolved(written, problem, catalog, task.target));
   }
   return plan;
-}
-
-MappedTable KeepShape(MappedTable table, const IgnoredColumns& ignored, const std::optional<TableSchema>& held) {
-  if (ignored == IgnoredColumns()) return table;
-  const std::vector<Column> old_columns = held ? held->columns : std::vector<Column>();
-  std::vector<Column> columns;
-  for (const Column& column : table.decoded.columns) {
-    if (ignored.added.contains(column.source_name)) continue;
-    Column& kept = columns.emplace_back(column);
-    kept.source_name = ignored.MirroredName(column.source_name);
-    const auto old = std::ranges::find(old_columns, kept.source_name, &Column::Origin);
-    if (old != old_columns.end() && ignored.modified.contains(column.source_name)) kept.type = old->type;
-  }
-  std::ptrdiff_t place = 0;
-  for (const Column& old : old_columns) {
-    const auto present = std::ranges::find(columns, old.Origin(), &Column::source_name);
-    if (present != columns.end()) {
-      place = present - columns.begin() + 1;
-    } else if (ignored.dropped.contains(old.Origin())) {
-      columns.insert(columns.begin() + place++, {.name = old.name, .type = old.type, .source_name = old.Origin()});
-    }
-  }
-  NameColumns(columns);
-
-  table.schema = {.columns = columns, .key = {}};
-  for (Column& column : table.decoded.columns) {
-    // No target name has a space, so a column that is left out clashes with none.
-    column.name =
-        ignored.added.contains(column.source_name)
-            ? " " + column.name
-            : std::ranges::find(columns, ignored.MirroredName(column.source_name), &Column::source_name)->name;
-  }
-  for (const std::size_t index : table.decoded.key) {
-    const Column& column = table.decoded.columns[index];
-    if (const auto kept = table.schema.Find(column.name)) {
-      table.schema.key.push_back(*kept);
-      continue;
-    }
-    throw Error(SourceProblem(std::format("The key of table {} has the column {}, whose addition was ignored.",
-                                          table.source, column.source_name),
-                              "Set ddl.add_column to apply, or list the table in source.exclude."));
-  }
-  return table;
 }
 
 }  // namespace freshet

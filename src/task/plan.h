@@ -1,25 +1,44 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/checkpoint.h"
 #include "core/source.h"
+#include "task/survey.h"
 #include "task/task.h"
 
 namespace freshet {
 
+/// Where a target table's definition comes from: its source, someone else, or `create_sql`.
+enum class Creation : std::uint8_t { kAutomatic, kExisting, kCustom };
+
 struct PlannedTable {
-  /// With all of the source's columns.
+  /// With all of the source's columns, and none of its settings applied.
   MappedTable mapping;
+  /// As in SourceTable.
+  std::optional<std::vector<std::string>> identity{};
+  /// With the task's own fields and partitioning where it has none.
+  TableSettings settings{};
+  TableLayout layout{};
+  Creation creation = Creation::kAutomatic;
+  /// Set unless it is automatic.
+  std::optional<ExistingTable> existing{};
+  /// Whether that says which columns it lacked at first. If not, all that it lacks now are left out.
+  bool knows_left_out = false;
+  /// Freshet has written the target.
+  bool is_ours = false;
   bool is_followed = false;
   bool is_unsettled = false;
   /// The task file selects it, and did not when the task last ran.
   bool is_newly_selected = false;
   /// Why the table cannot be mirrored.
-  std::optional<Problem> problem;
-  std::vector<std::string> notes;
+  std::optional<Problem> problem{};
+  /// What could not be found out. The table is planned as if the answer were no.
+  std::optional<Problem> doubt{};
+  std::vector<std::string> notes{};
 };
 
 struct Plan {
@@ -28,15 +47,8 @@ struct Plan {
   std::vector<std::string> warnings;
 };
 
-/// Names each source table and column in the target. Tables that `stored` mirrors keep their names in a clash.
-Plan MakePlan(const Task& task, const SourceCatalog& catalog, const Checkpoint& stored = {});
-
-/// `table` as it is mirrored despite changes to columns that were ignored. `held` is its shape in the target, from
-/// which dropped and modified columns take their types. Throws kSource if the key cannot be kept.
-MappedTable KeepShape(MappedTable table, const IgnoredColumns& ignored, const std::optional<TableSchema>& held);
-
-/// Lower-case names that Avro and Hive accept. One that needs more than lower-casing, or that would clash,
-/// ends in a hash of the original, so that it stays the same whatever other columns come and go.
-std::vector<std::string> TargetColumnNames(const std::vector<std::string>& source_names);
+/// Gives each source table its place in the target. Tables that `stored` mirrors keep their names in a clash.
+/// With no `survey`, the target is taken to be empty.
+Plan MakePlan(const Task& task, const SourceCatalog& catalog, const Checkpoint& stored = {}, Survey* survey = nullptr);
 
 }  // namespace freshet

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "task/naming.h"
+
 namespace freshet {
 namespace {
 
@@ -36,7 +38,7 @@ TEST(Plan, TwoTablesOnOneNameFailUntilOneIsGivenAnother) {
   Task task;
   EXPECT_THAT(MakePlan(task, catalog).tables[1].problem.value().remedy, HasSubstr(R"(tables: {"a.b": {target:)"));
 
-  task.tables["A.B"].target = "other";
+  task.tables["A.B"].target.table = "other";
   const PlannedTable table = MakePlan(task, catalog).tables[1];
   EXPECT_FALSE(table.problem);
   EXPECT_EQ(table.mapping.target.Qualified(), "my_shop.other");

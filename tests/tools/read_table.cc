@@ -13,7 +13,7 @@
 int main(int argc, char** argv) try {
   using freshet::Check;
   if (argc != 2) throw std::invalid_argument("usage: freshet_read_table TABLE_PATH");
-  const freshet::hudi::TableReader table(argv[1]);
+  const freshet::hudi::TableReader table(std::filesystem::path{argv[1]});
   arrow::io::StdoutStream out;
   const auto writer = freshet::Unwrap(arrow::ipc::MakeStreamWriter(&out, table.schema()));
   for (const auto& slice : table.slices()) {

@@ -88,9 +88,12 @@ TableSnapshot::TableSnapshot(Connection& control, Catalog& catalog, const Task& 
   if (!sessions.empty()) readers_ = std::make_unique<SnapshotReaders>(std::move(sessions));
 
   for (auto& [key, table] : tables) {
-    table.since = window.since.place;
-    table.settled = window.settled;
-    table.is_blurred = is_blurred;
+    if (attachment.followed.contains(key) && !table.definition.value().Key().empty()) {
+      const Table& known = position.tables.at(key);
+      std::tie(table.since, table.settled, table.is_blurred) = std::tie(known.since, known.settled, known.is_blurred);
+    } else {
+      std::tie(table.since, table.settled, table.is_blurred) = std::tie(window.since.place, window.settled, is_blurred);
+    }
     if (table.is_followed && readers_) {
       if (planned.at(key).create_table.contains('?'))
         readers_->Use([&](Connection& session) { ConfirmLabels(session, table.name, table.definition.value()); });

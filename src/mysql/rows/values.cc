@@ -42,8 +42,11 @@ std::shared_ptr<arrow::DataType> LakeType(const Field& field) {
 TableSchema SchemaOf(const Definition& definition) {
   TableSchema schema{.columns = {}, .key = definition.Key()};
   for (const Field& field : definition.fields) {
-    schema.columns.push_back(
-        {.name = field.name, .type = LakeType(field), .source_name = field.name, .source_type = field.TypeName()});
+    schema.columns.push_back({.name = field.name,
+                              .type = LakeType(field),
+                              .source_name = field.name,
+                              .source_type = field.TypeName(),
+                              .is_zoneless = field.type == Type::kDatetime});
   }
   return schema;
 }

@@ -1,4 +1,4 @@
-#include "lake/output_file.h"
+#include "storage/output_file.h"
 
 #include <arrow/util/io_util.h>
 #include <fcntl.h>
@@ -8,14 +8,14 @@
 
 #include "core/arrow_status.h"
 
-namespace freshet::lake {
+namespace freshet::storage {
 
-OutputFile::OutputFile(Path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we")) {
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we")) {
   Check(StatusOf(file_ != nullptr));
 }
 
 arrow::Status OutputFile::StatusOf(bool succeeded) const {
-  return succeeded ? arrow::Status::OK() : arrow::internal::IOErrorFromErrno(errno, "Cannot write ", path_.string());
+  return succeeded ? arrow::Status::OK() : arrow::internal::IOErrorFromErrno(errno, "Cannot write ", path_);
 }
 
 arrow::Status OutputFile::Write(const void* data, std::int64_t size) {
@@ -35,4 +35,10 @@ void OutputFile::Overwrite(std::int64_t offset, std::string_view bytes) {
                  ::pwrite(::fileno(file_.get()), bytes.data(), bytes.size(), offset) == std::ssize(bytes)));
 }
 
-}  // namespace freshet::lake
+void WriteFile(const std::string& path, std::string_view content) {
+  OutputFile file(path);
+  Check(file.Write(content));
+  Check(file.Close());
+}
+
+}  // namespace freshet::storage

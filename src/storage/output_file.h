@@ -5,15 +5,14 @@
 
 #include <cstdio>
 #include <memory>
+#include <string>
 
-#include "lake/files.h"
+namespace freshet::storage {
 
-namespace freshet::lake {
-
-/// A new file. Its errors name the path.
+/// A new local file. Its errors name the path.
 class OutputFile final : public arrow::io::OutputStream {
  public:
-  explicit OutputFile(Path path);
+  explicit OutputFile(std::string path);
 
   using OutputStream::Write;
   arrow::Status Write(const void* data, std::int64_t size) override;
@@ -36,10 +35,13 @@ class OutputFile final : public arrow::io::OutputStream {
 
   [[nodiscard]] arrow::Status StatusOf(bool succeeded) const;
 
-  Path path_;
+  std::string path_;
   std::unique_ptr<std::FILE, Closer> file_;
   std::int64_t size_ = 0;
   std::int64_t origin_ = 0;
 };
 
-}  // namespace freshet::lake
+/// Neither atomic nor durable.
+void WriteFile(const std::string& path, std::string_view content);
+
+}  // namespace freshet::storage

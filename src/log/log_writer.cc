@@ -1,0 +1,65 @@
+#include "log/log_writer.h"
+
+#include <arrow/api.h>
+
+#include <algorithm>
+
+#include "core/parallel.h"
+
+namespace freshet::log {
+
+void LogWriter::Closer::operator()(OpenFile* file) const {
+  std::default_delete<OpenFile>()(file);
+  --open_files;
+}
+
+LogWriter::LogWriter(const lake::WriterOptions& options, const Partitioning& partitioning, lake::Staging& staging,
+                     FileFactory new_file)
+    : options_(options),
+      partitioner_(partitioning),
+      new_file_(std::move(new_file)),
+      gatherer_(options.budget, staging, std::bind_front(&LogWriter::Write, this)) {}
+
+std::size_t LogWriter::StreamFor(const std::string& partition, std::size_t lane) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = indexes_.try_emplace({partition, lane}, streams_.size());
+  if (is_new) streams_.push_back({.partition = partition});
+  return entry->second;
+}
+
+void LogWriter::Add(const Batch& rows, RowIndexes picked, std::size_t lane) {
+  if (picked.empty()) return;
+  for (const auto& [partition, indexes] : partitioner_.Split(*rows, std::move(picked)))
+    gatherer_.Add(StreamFor(partition, lane), TakeRows(rows, indexes));
+}
+
+void LogWriter::Write(std::size_t index, const Batches& rows) {
+  constexpr std::size_t kMostOpenFiles = 16;
+  std::unique_lock lock(mutex_);
+  Stream& stream = streams_[index];
+  lock.unlock();
+  if (!stream.file) {
+    stream.file.reset(new_file_(stream.partition).release());
+    ++open_files;
+  }
+  for (const Batch& batch : rows) {
+    const auto* sequences = batch->GetColumnByName(std::string(kSequenceField))->data()->GetValues<std::int64_t>(1);
+    stream.last_sequence = std::max(stream.last_sequence, *std::max_element(sequences, sequences + batch->num_rows()));
+  }
+  stream.file->WriteRowGroup(rows, may_spread_);
+  if (std::cmp_greater_equal(stream.file->bytes(), options_.file_bytes) || open_files > kMostOpenFiles) Close(stream);
+}
+
+void LogWriter::Close(Stream& stream) {
+  if (stream.file) stream.file->Finish(std::exchange(stream.last_sequence, 0));
+  stream.file.reset();
+}
+
+void LogWriter::Finish() {
+  ParallelFor(streams_.size(), options_.threads, [this](std::size_t index) {
+    gatherer_.Drain(index);
+    Close(streams_[index]);
+  });
+}
+
+}  // namespace freshet::log

@@ -1,0 +1,109 @@
+#include "log/whole_rows.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <arrow/api.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/arrow_status.h"
+
+namespace freshet::log {
+namespace {
+
+/// One row in which no value is known.
+Batch UnknownRow(const TableSchema& schema) {
+  BatchBuilder row(schema);
+  for (std::size_t column = 0; column < schema.columns.size(); ++column) {
+    row.column(column).AppendNull();
+    row.KeepOriginal(column, "(not sent)");
+  }
+  row.EndRow(Operation::kUpdate, 0, {});
+  return row.Finish().rows;
+}
+
+std::size_t BytesOfCell(const RowRef& holder, const std::string& column) {
+  const auto& values = holder.batch->GetColumnByName(column);
+  if (!arrow::is_binary_like(values->type_id()) && values->type_id() != arrow::Type::LIST) return 0;
+  const auto* offsets = values->data()->GetValues<std::int32_t>(1) + holder.row;
+  return static_cast<std::size_t>(offsets[1] - offsets[0]) * (values->type_id() == arrow::Type::LIST ? 16 : 1);
+}
+
+/// In pieces, since many small updates may each repeat one large value.
+void Emit(const TableSchema& schema, std::span<const PartialRow> rows, const BatchSink& sink) {
+  for (std::size_t count = 0; !rows.empty(); rows = rows.subspan(std::exchange(count, 0))) {
+    for (std::size_t bytes = 0; count < rows.size() && bytes < 2 * kMiB; ++count) {
+      for (const PartialRow::Cell& cell : rows[count].unsent)
+        bytes += sizeof(PartialRow) + BytesOfCell(cell.holder.value(), schema.columns[cell.column].name);
+    }
+    sink(Complete(schema, rows.first(count)));
+  }
+}
+
+/// Updates by the key of the stored row that they need.
+class NeedyRows {
+ public:
+  NeedyRows(const TableSchema& schema, std::span<PartialRow> rows) {
+    std::map<const arrow::RecordBatch*, Keys> keys_of;
+    absl::flat_hash_map<std::string_view, std::size_t> places;
+    std::set<std::string> names{std::string(kOriginalValuesField)};
+    for (PartialRow& row : rows) {
+      Keys& encoded = keys_of[row.stored_as.batch];
+      if (!encoded) encoded = kept_.emplace_back(EncodeKeys(schema, *row.stored_as.batch));
+      const auto [place, is_new] = places.try_emplace(encoded->GetView(row.stored_as.row), keys_.size());
+      if (is_new) keys_.push_back(place->first);
+      rows_.resize(keys_.size());
+      for (const PartialRow::Cell& cell : row.unsent) names.insert(schema.columns[cell.column].name);
+      rows_[place->second].push_back(std::move(row));
+    }
+    arrow::FieldVector fields = schema.RowSchema()->fields();
+    std::erase_if(fields, [&](const auto& field) { return !names.contains(field->name()); });
+    columns_ = arrow::schema(std::move(fields));
+  }
+
+  [[nodiscard]] const std::vector<std::string_view>& keys() const { return keys_; }
+  [[nodiscard]] const std::shared_ptr<arrow::Schema>& columns() const { return columns_; }
+  std::vector<PartialRow> Take(std::size_t key) { return std::exchange(rows_[key], {}); }
+
+ private:
+  std::vector<Keys> kept_;
+  std::vector<std::string_view> keys_;
+  std::vector<std::vector<PartialRow>> rows_;
+  std::shared_ptr<arrow::Schema> columns_;
+};
+
+}  // namespace
+
+bool CompleteUpdates(const TableSchema& schema, const std::vector<ChangeBatch>& changes,
+                     const std::set<std::string>& unfilled, LogIndex& index,
+                     const std::function<std::vector<StoredFile>()>& list_files, const BatchSink& sink) {
+  std::vector<PartialRow> rows = AllPartialRows(schema, changes);
+  const auto self_contained = std::ranges::partition(rows, NeedsStoredRow);
+  Emit(schema, self_contained, sink);
+  if (self_contained.size() == rows.size()) return true;
+
+  NeedyRows needy(schema, {rows.begin(), self_contained.begin()});
+  const Batch unknown = UnknownRow(schema);
+  std::vector<PartialRow> filled;
+  const auto fill = [&](std::size_t key, RowRef stored) {
+    for (PartialRow& row : needy.Take(key)) {
+      for (PartialRow::Cell& cell : row.unsent) {
+        if (cell.holder) continue;
+        const std::string& name = schema.columns[cell.column].name;
+        const bool is_unknown = unfilled.contains(name) && stored.batch->GetColumnByName(name)->IsNull(stored.row);
+        cell.holder = is_unknown ? RowRef{.batch = unknown.get(), .row = 0} : stored;
+      }
+      filled.push_back(std::move(row));
+    }
+  };
+  index.ReadLastImages(schema, list_files(), needy.keys(), needy.columns(),
+                       [&](const Batch& stored, const std::vector<LogIndex::Match>& matches) {
+                         for (const auto& [key, row] : matches) fill(key, {.batch = stored.get(), .row = row});
+                         Emit(schema, std::exchange(filled, {}), sink);
+                       });
+  for (std::size_t key = 0; key < needy.keys().size(); ++key) fill(key, {.batch = unknown.get(), .row = 0});
+  Emit(schema, filled, sink);
+  return filled.empty();
+}
+
+}  // namespace freshet::log

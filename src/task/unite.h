@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/table_layout.h"
+
+namespace freshet {
+
+/// Gives the tables that share a target one shape, which also suits the rows that the target holds and cannot replace:
+/// other shards', and a change log's history. Does nothing for a mirror that is not merged.
+/// Throws kSource if the partition column does not survive that.
+void Unite(const std::vector<MappedTable*>& tables, const TableLayout& layout, const std::optional<TableSchema>& held);
+
+}  // namespace freshet
