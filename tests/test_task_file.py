@@ -86,8 +86,6 @@ def test_a_bad_value_gets_its_line(valid, rejection_of, addition):
         ('  partition: {interval: hour, layout: "dt=%Y%m%d"}', "its layout is not"),
         ("  partition: {layout: dt=yyyyMMdd}", "has none of %Y"),
         ('  partition: {layout: "../dt=%Y"}', "NAME=PATTERN"),
-        ("  metastore: jdbc:hive2://127.0.0.1:10000", "HiveServer2"),
-        ("  metastore: thrift://127.0.0.1:90830", "thrift://HOST:9083"),
         ("  naming: {prefix: ods-}", "up to 32"),
         (f"  naming: {{suffix: {'s' * 33}}}", "up to 32"),
         ("  naming: {replace: [{from: '(', to: x}]}", "not a regular expression"),
@@ -127,41 +125,6 @@ def test_a_bad_table_value_is_explained(valid, rejection_of, setting, words):
     message = rejection_of(f"{valid}tables:\n  orders: {{{setting}}}\n")
     assert "task.yaml:7" in message
     assert words in message
-
-
-@pytest.mark.parametrize(
-    ("path", "words"),
-    [
-        ("hdfs://127.0.0.1:8020/lake", "webhdfs://"),
-        ("gs://bucket/lake", "not supported"),
-        ("s3:/bucket/lake", "names no bucket"),
-        ("s3://127.0.0.1:9000/bucket", "?endpoint="),
-        ("s3://bucket?endpoint=127.0.0.1:9000", "http://HOST:PORT"),
-        ("webhdfs://127.0.0.1/a/../b", "in full"),
-        ("webhdfs://127.0.0.1/lake?user.name=x", "other than user"),
-    ],
-)
-def test_a_bad_path_is_explained(valid, rejection_of, path, words):
-    assert words in rejection_of(valid.replace("./lake", path))
-
-
-@pytest.mark.parametrize(
-    "setting",
-    [
-        "s3://key:hunter2@bucket/lake?endpoint=http://127.0.0.1:1",
-        "s3://key:a/hunter2?b@bucket/lake?endpoint=http://127.0.0.1:1",
-        "s3://bucket/lake?endpoint=http://127.0.0.1:1&secret_key=hunter2",
-        "s3://bucket/lake?endpoint=http://key:hunter2@127.0.0.1:1",
-        "webhdfs://me:hunter2@127.0.0.1:1/lake",
-        "webhdfs://127.0.0.1:1/lake?delegation=hunter2",
-        "./lake\n  location: s3a://key:a/hunter2@bucket/lake",
-        "./lake\n  metastore: thrift://me:hunter2@127.0.0.1:1",
-    ],
-)
-def test_credentials_in_a_target_url_are_refused_and_not_printed(valid, rejection_of, setting):
-    message = rejection_of(valid.replace("./lake", setting))
-    assert "holds credentials" in message
-    assert "hunter2" not in message
 
 
 @pytest.mark.parametrize("addition", ["regex: '('", "tables: {a: b}", "start: yesterday"])

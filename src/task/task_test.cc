@@ -13,6 +13,7 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::FieldsAre;
+using ::testing::HasSubstr;
 using ::testing::Pair;
 
 Task TaskWith(const std::string& target, const std::string& rest = "") {
@@ -41,6 +42,36 @@ TEST(TaskFile, TakesAMetastoreApart) {
                                     "['a:1/', 'THRIFT://[::1];principal=hive/_HOST@R.COM']"}) {
     EXPECT_THAT(TaskWith("path: l, metastore: " + written).target.metastore.value(),
                 FieldsAre(ElementsAre(FieldsAre("a", 1), FieldsAre("::1", 9083)), "hive/_HOST@R.COM"));
+  }
+}
+
+std::string RejectionOf(const std::string& target) {
+  const Problem problem = testing::ProblemOf([&] { TaskWith(target); }).value();
+  EXPECT_EQ(problem.kind, ErrorKind::kUsage);
+  return problem.cause + " " + problem.remedy;
+}
+
+TEST(TaskFile, ExplainsABadUrl) {
+  const std::map<std::string, std::string> hints{{"path: 'hdfs://nn:8020/lake'", "webhdfs://"},
+                                                 {"path: 'gs://bucket/lake'", "not supported"},
+                                                 {"path: 's3:/bucket/lake'", "names no bucket"},
+                                                 {"path: 's3://minio:9000/bucket'", "?endpoint="},
+                                                 {"path: 's3://bucket?endpoint=minio:9000'", "bad value for endpoint"},
+                                                 {"path: 'webhdfs://nn/a/../b'", "in full"},
+                                                 {"path: 'webhdfs://nn/lake?user.name=x'", "other than user"},
+                                                 {"path: l, metastore: 'jdbc:hive2://hs:10000'", "HiveServer2"},
+                                                 {"path: l, metastore: 'thrift://hms:90830'", "thrift://HOST:9083"}};
+  for (const auto& [target, hint] : hints) EXPECT_THAT(RejectionOf(target), HasSubstr(hint));
+}
+
+TEST(TaskFile, RefusesCredentialsInAUrlWithoutRepeatingThem) {
+  for (const char* target :
+       {"path: 's3://key:hunter2@bucket/lake'", "path: 's3://key:a/hunter2?b@bucket/lake'",
+        "path: 's3://bucket/lake?secret_key=hunter2'", "path: 's3://bucket?endpoint=http://key:hunter2@minio'",
+        "path: 'webhdfs://me:hunter2@nn/lake'", "path: 'webhdfs://nn/lake?delegation=hunter2'",
+        "path: l, location: 's3a://key:a/hunter2@bucket/lake'", "path: l, metastore: 'thrift://me:hunter2@hms'"}) {
+    EXPECT_THAT(RejectionOf(target), HasSubstr("holds credentials"));
+    EXPECT_THAT(RejectionOf(target), ::testing::Not(HasSubstr("hunter2")));
   }
 }
 
