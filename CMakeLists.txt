@@ -32,7 +32,8 @@ option(FRESHET_FUZZ "Build only the fuzzer and the parsers that it feeds, with s
 if(FRESHET_FUZZ)
   set(parts
       "sqltext/.*"
-      "core/(arrow_status|batches|byte_buffer|change_b.*|column_builder|diagnosis|error|projection|schema|text_to_column|time)"
+      "core/(arrow_status|batches|byte_buffer|change_b.*|column_builder|declared_type|diagnosis|error|exact_number)"
+      "core/(projection|schema|text_to_column|time|value_.*)"
       "mysql/(binlog|client|ddl|rows)/.*"
       "postgres/(lsn|pgoutput|print_binary|slots|table|value_type|values)")
   list(JOIN parts "|" parts)

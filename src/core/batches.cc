@@ -11,6 +11,7 @@
 #include "core/arrow_status.h"
 #include "core/error.h"
 #include "core/schema.h"
+#include "core/value_conversion.h"
 
 namespace freshet {
 
@@ -31,6 +32,10 @@ Batch Conform(const Batch& batch, const std::shared_ptr<arrow::Schema>& schema) 
     auto column = batch->GetColumnByName(field->name());
     if (!column) {
       column = Unwrap(arrow::MakeArrayOfNull(field->type(), batch->num_rows()));
+    } else if (field->type()->id() == arrow::Type::STRING && column->type_id() != arrow::Type::STRING) {
+      // Arrow has no text for lists and binary values.
+      ColumnOriginals none;
+      column = ConvertValues(column, {.name = field->name(), .type = field->type()}, none);
     } else if (!column->type()->Equals(field->type())) {
       column = Unwrap(arrow::compute::Cast(*column, field->type()));
     }

@@ -33,11 +33,26 @@ void LogWriter::Add(const Batch& rows, RowIndexes picked, std::size_t lane) {
     gatherer_.Add(StreamFor(partition, lane), TakeRows(rows, indexes));
 }
 
+/// A file can end only between row groups, so those of small files must be small too.
 void LogWriter::Write(std::size_t index, const Batches& rows) {
-  constexpr std::size_t kMostOpenFiles = 16;
   std::unique_lock lock(mutex_);
   Stream& stream = streams_[index];
   lock.unlock();
+  Batches group;
+  std::size_t bytes = 0;
+  for (const Batch& batch : rows) {
+    if (std::cmp_greater_equal(bytes, options_.file_bytes)) {
+      WriteRowGroup(stream, std::exchange(group, {}));
+      bytes = 0;
+    }
+    group.push_back(batch);
+    bytes += BytesOf(*batch);
+  }
+  WriteRowGroup(stream, group);
+}
+
+void LogWriter::WriteRowGroup(Stream& stream, const Batches& rows) {
+  constexpr std::size_t kMostOpenFiles = 16;
   if (!stream.file) {
     stream.file.reset(new_file_(stream.partition).release());
     ++open_files;

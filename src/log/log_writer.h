@@ -56,6 +56,7 @@ class LogWriter {
 
   std::size_t StreamFor(const std::string& partition, std::size_t lane);
   void Write(std::size_t index, const Batches& rows);
+  void WriteRowGroup(Stream& stream, const Batches& rows);
   static void Close(Stream& stream);
 
   static inline std::atomic<std::size_t> open_files = 0;

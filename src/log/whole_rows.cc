@@ -79,6 +79,8 @@ bool CompleteUpdates(const TableSchema& schema, const std::vector<ChangeBatch>& 
                      const std::function<std::vector<StoredFile>()>& list_files, const BatchSink& sink) {
   std::vector<PartialRow> rows = AllPartialRows(schema, changes);
   const auto self_contained = std::ranges::partition(rows, NeedsStoredRow);
+  // Listed first, or a row could be filled from a later change of its own.
+  const auto files = self_contained.size() == rows.size() ? std::vector<StoredFile>() : list_files();
   Emit(schema, self_contained, sink);
   if (self_contained.size() == rows.size()) return true;
 
@@ -96,7 +98,7 @@ bool CompleteUpdates(const TableSchema& schema, const std::vector<ChangeBatch>& 
       filled.push_back(std::move(row));
     }
   };
-  index.ReadLastImages(schema, list_files(), needy.keys(), needy.columns(),
+  index.ReadLastImages(schema, files, needy.keys(), needy.columns(),
                        [&](const Batch& stored, const std::vector<LogIndex::Match>& matches) {
                          for (const auto& [key, row] : matches) fill(key, {.batch = stored.get(), .row = row});
                          Emit(schema, std::exchange(filled, {}), sink);
