@@ -8,9 +8,11 @@ import pytest
 
 from tests.harness.database import Database
 from tests.harness.environments import environment
+from tests.harness.hdfs import Hdfs, HdfsLake
 from tests.harness.mysql import MySql
 from tests.harness.mysql_database import MySqlDatabase
 from tests.harness.postgres import Postgres
+from tests.harness.s3 import S3Lake, SeaweedFs
 from tests.harness.task import Task
 
 REQUIRED_SERVERS = ("postgres-14", "postgres-18", "mysql-8.4", "mariadb")
@@ -98,3 +100,27 @@ def items(db):
     db.execute(f"""
         CREATE TABLE items (id int PRIMARY KEY, name text, stock int);
         INSERT INTO items SELECT n, concat('item ', n), n FROM {db.series(1, 100)}""")
+
+
+@pytest.fixture(scope="session")
+def seaweedfs():
+    with SeaweedFs() as server:
+        yield server
+
+
+@pytest.fixture
+def s3(seaweedfs):
+    with S3Lake(seaweedfs) as lake:
+        yield lake
+
+
+@pytest.fixture(scope="session")
+def hdfs():
+    with Hdfs() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def webhdfs(hdfs):
+    with HdfsLake(hdfs) as lake:
+        yield lake

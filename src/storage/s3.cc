@@ -45,6 +45,13 @@ Aws::S3::S3Error S3ErrorOf(const std::string& code, const std::string& message) 
 
 bool IsNoSuchKey(const Aws::S3::S3Error& error) { return error.GetExceptionName() == "NoSuchKey"; }
 
+/// The store sends its 200 before it copies, so only a whole answer shows that the source can go.
+std::optional<Aws::S3::S3Error> CopyFailure(const s3::CopyObjectOutcome& outcome) {
+  if (!outcome.GetResult().GetCopyObjectResultDetails().GetETag().empty()) return std::nullopt;
+  if (!outcome.IsSuccess() && outcome.GetError().GetExceptionName() != "Xml Parse Error") return outcome.GetError();
+  return S3ErrorOf("IncompleteBody", "The answer ends early");
+}
+
 /// Every store takes Content-MD5, and only recent ones the checksum that the SDK prefers.
 class BulkDeleteRequest final : public s3::DeleteObjectsRequest {
  public:
@@ -148,12 +155,12 @@ class S3Storage final : public Storage {
 
   bool Move(const std::string& from, const std::string& to) override {
     // The SDK escapes the source.
-    auto outcome = clients_.patient().CopyObject(About<s3::CopyObjectRequest>(to).WithCopySource(bucket_ + from));
-    // Stores differ in what they call a missing source.
-    if (!outcome.IsSuccess() && !MayPass(outcome.GetError()) && (IsNoSuchKey(outcome.GetError()) || !HasFile(from))) {
-      return false;
+    const auto outcome = clients_.patient().CopyObject(About<s3::CopyObjectRequest>(to).WithCopySource(bucket_ + from));
+    if (const auto error = CopyFailure(outcome)) {
+      // Stores differ in what they call a missing source.
+      if (IsNoSuchKey(*error) || (!MayPass(*error) && !HasFile(from))) return false;
+      Fail(*error, std::format("copy {}{} to", Origin(), from), to);
     }
-    Take(std::move(outcome), std::format("copy {}{} to", Origin(), from), to);
     RemoveFile(from);
     return true;
   }

@@ -96,8 +96,9 @@ std::string DescribeS3Error(const S3Error& error) {
 
 bool MayPass(const S3Error& error) {
   if (IsUnanswered(error)) return !IsUntrusted(error);
+  // Of a late failure, reported inside a 200, the SDK keeps neither status nor code.
+  if (error.GetResponseCode() == HttpResponseCode::REQUEST_NOT_MADE && error.ShouldRetry()) return true;
   const int status = static_cast<int>(error.GetResponseCode());
-  // A copy or a bulk delete reports a late failure inside a 200, so the status alone does not tell.
   return (status >= 500 && status != 501) || status == 408 || status == 429 ||
          HasS3Code(error, {"InternalError", "ServiceUnavailable", "SlowDown", "RequestTimeout", "OperationAborted",
                            "ConditionalRequestConflict", "IncompleteBody"});
@@ -148,7 +149,8 @@ std::string S3Clients::RemedyFor(const S3Error& error) const {
     return "No credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or give this "
            "machine a role.";
   }
-  if (status == HttpResponseCode::FORBIDDEN || HasS3Code(error, {"AccessDenied"})) {
+  if (status == HttpResponseCode::FORBIDDEN || HasS3Code(error, {"AccessDenied"}) ||
+      error.GetErrorType() == Aws::S3::S3Errors::ACCESS_DENIED) {
     return std::format(
         "Allow these credentials s3:ListBucket on {}, and s3:GetObject, s3:PutObject and "
         "s3:DeleteObject under target.path.",
