@@ -107,11 +107,14 @@ bool TypeFits(const arrow::DataType& source, const arrow::DataType& target) {
 bool SetDeclaredType(Column& column, std::string_view spelling) {
   const std::string lower = absl::AsciiStrToLower(absl::StripAsciiWhitespace(spelling));
   static const RE2 kArray(R"(array\s*<\s*(.*?)\s*>)");
-  std::string_view element;
-  const bool is_list = RE2::FullMatch(lower, kArray, &element);
-  const auto scalar = ParseScalarType(is_list ? element : lower);
-  if (!scalar) return false;
-  column.type = is_list ? ListOf(scalar->type) : scalar->type;
+  constexpr int kMostDimensions = 6;
+  std::string_view element = lower;
+  int dimensions = 0;
+  while (dimensions < kMostDimensions && RE2::FullMatch(element, kArray, &element)) ++dimensions;
+  const auto scalar = ParseScalarType(element);
+  if (!scalar || (dimensions > 1 && !scalar->narrowed.empty())) return false;
+  column.type = scalar->type;
+  for (; dimensions > 0; --dimensions) column.type = ListOf(column.type);
   column.narrowed = scalar->narrowed;
   return true;
 }

@@ -16,14 +16,15 @@ TEST(DeclaredType, TakesTheSpellingsOfHiveAndSpark) {
                                                      {"decimal( 38 , 38 )", "decimal(38,38)"},
                                                      {"VARCHAR (20)", "varchar(20)"},
                                                      {"Array< char(3) >", "array<char(3)>"},
-                                                     {"array<timestamp>", "array<timestamp>"}};
+                                                     {"array<array<timestamp>>", "array<array<timestamp>>"}};
   for (const auto& [written, canonical] : spellings)
     EXPECT_EQ(DeclaredTypeOf(testing::ColumnOf("c", written)), canonical);
 }
 
 TEST(DeclaredType, LeavesTheColumnAloneIfTheLakeHasNoSuchType) {
-  for (const char* spelling : {"", "text", "varchar", "varchar(0)", "decimal(39,0)", "decimal(0)", "decimal(3,4)",
-                               "decimal(99999999999)", "map<string,int>", "array<>", "array<array<int>>", "int int"}) {
+  for (const char* spelling :
+       {"", "text", "varchar", "varchar(0)", "decimal(39,0)", "decimal(0)", "decimal(3,4)", "decimal(99999999999)",
+        "map<string,int>", "array<>", "array<array<tinyint>>", "int int"}) {
     Column column = testing::ColumnOf("c", "smallint");
     EXPECT_FALSE(SetDeclaredType(column, spelling)) << spelling;
     EXPECT_EQ(DeclaredTypeOf(column), "smallint");

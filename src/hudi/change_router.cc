@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/parallel.h"
@@ -21,8 +22,8 @@ class ChangeRouter {
         partitioning_(stored.context().layout.partitioning),
         partitioner_(partitioning_) {}
 
-  /// Finds the keys that are stored elsewhere than their changes would go.
-  void Locate(const NetChanges& net) {
+  /// Finds the keys that are stored elsewhere than their changes would go, or that arrived elsewhere.
+  void Locate(const NetChanges& net, const Arrivals& arrivals) {
     if (partitioning_.empty() || schema_.key.empty()) return;
     std::vector<StoredRows::Probe> probes;
     std::set<std::string> partitions;
@@ -45,6 +46,10 @@ class ChangeRouter {
     for (const ChangeBatch& batch : net.changes) {
       if (const auto rows = partial.find(batch.rows.get()); rows != partial.end())
         probe({.rows = batch.rows, .keys = EncodeKeys(schema_, *batch.rows)}, rows->second, {});
+    }
+    for (StoredRows::Probe& each : probes) {
+      const auto arrival = each.is_delete ? arrivals.end() : arrivals.find(each.key);
+      if (arrival != arrivals.end()) each.destination = each.found_in = &arrival->second;
     }
     stored_.Locate(probes);
     for (const StoredRows::Probe& found : probes) {
@@ -130,10 +135,38 @@ class ChangeRouter {
 
 }  // namespace
 
-void RouteChanges(NetChanges net, const std::string& source, const StoredRows& stored, RangeWriter& writer) {
+Arrivals FindArrivals(const WriteContext& context, const std::vector<ChangeBatch>& changes) {
+  const Partitioning& partitioning = context.layout.partitioning;
+  if (partitioning.empty() || !partitioning.column.empty() || context.schema.key.empty()) return {};
+  const Partitioner partitioner(partitioning);
+  std::vector<std::map<std::string, RowIndexes>> splits;
+  std::set<std::string> partitions;
+  for (const ChangeBatch& batch : changes)
+    partitions.insert_range(splits.emplace_back(partitioner.Split(*batch.rows, AllRows(*batch.rows))) |
+                            std::views::keys);
+  if (partitions.size() < 2) return {};
+
+  Arrivals arrivals;
+  for (const auto& [batch, split] : std::views::zip(changes, splits)) {
+    std::vector<const std::string*> partition_of(batch.operations.size());
+    for (const auto& [partition, rows] : split) {
+      for (const std::int32_t row : rows) partition_of[row] = &partition;
+    }
+    const Keys keys = EncodeKeys(context.schema, *batch.rows);
+    for (const auto& [row, operation] : std::views::enumerate(batch.operations)) {
+      if (operation == Operation::kTruncate) arrivals.clear();
+      if (operation == Operation::kInsert || operation == Operation::kUpdate)
+        arrivals.try_emplace(keys->GetView(row), *partition_of[row]);
+    }
+  }
+  return arrivals;
+}
+
+void RouteChanges(NetChanges net, const Arrivals& arrivals, const std::string& source, const StoredRows& stored,
+                  RangeWriter& writer) {
   const TableSchema& schema = stored.context().schema;
   ChangeRouter router(stored, writer);
-  router.Locate(net);
+  router.Locate(net, arrivals);
   if (!schema.key.empty()) {
     for (const KeyedRows& deletes : net.deletes) router.DeleteByKey(deletes);
   } else if (!router.DeleteEqual(net.deletes) && stored.whole()) {

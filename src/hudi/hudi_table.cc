@@ -106,13 +106,14 @@ std::vector<FileGroup> HudiTable::GroupsForChanges(const std::string& shard) con
 
 void HudiTable::Stage(const std::string& source, std::vector<ChangeBatch> changes) {
   const std::string shard = ShardOf(source);
+  const Arrivals arrivals = FindArrivals(context(), changes);
   NetChanges net = Net(Schema(), std::move(changes));
   const Instant instant = ledger_.Begin().instant();
   if (net.truncates) Empty(shard);
 
   RangeWriter writer(context(), instant, shard, GroupsForChanges(shard));
   writer.SpreadWrites();
-  RouteChanges(std::move(net), source, StoredRows(ledger_, shard), writer);
+  RouteChanges(std::move(net), arrivals, source, StoredRows(ledger_, shard), writer);
   Install(shard, writer);
   FoldNow([this](const FileGroup& group) { return sizing_.IsOverloaded(group); });
 }

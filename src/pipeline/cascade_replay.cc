@@ -47,6 +47,8 @@ class Replay {
     Operation operation;
     RowView row;
     RowView cause;
+    /// For a change log, the row that an update found under the same key.
+    std::optional<RowView> former{};
   };
 
   struct Table {
@@ -69,6 +71,10 @@ class Replay {
     }
 
     void Record(const std::string& key, Made change) {
+      if (const auto old = made.find(key); old != made.end() && mapping->wants_old_rows &&
+                                           change.operation == Operation::kUpdate &&
+                                           old->second.cause.sequence() == change.cause.sequence())
+        change.former = old->second.row;
       Supersede(key, change.cause.sequence());
       made.emplace(key, std::move(change));
     }
@@ -229,7 +235,9 @@ void Replay::Hit(Link& link, const std::string& key, const Cells* values, const 
   const RowView before = table.rows.extract(key).mapped();
   const Cells key_cells = before.At(table.mapping->schema.key);
   if (key_cells.empty() || std::ranges::any_of(key_cells, &CellView::IsNull)) GiveUp(link, "which has no usable key");
-  table.Record(key, {.operation = Operation::kDelete, .row = before, .cause = cause});
+  const bool is_old_image = values != nullptr && table.mapping->wants_old_rows;
+  table.Record(
+      key, {.operation = is_old_image ? Operation::kBeforeUpdate : Operation::kDelete, .row = before, .cause = cause});
   RowView after = before;
   if (values != nullptr) {
     if (link.cascade->has_dependent_columns) GiveUp(link, "which has generated columns");
@@ -304,8 +312,12 @@ std::map<std::string, ChangeBatch> Replay::Run() {
     if (all.empty()) continue;
     BatchBuilder rows(table.mapping->schema);
     for (const Made& made : all) {
-      AppendRow(made.row, table.mapping->schema, rows);
-      rows.EndRow(made.operation, made.cause.sequence(), made.cause.execute_time());
+      const auto append = [&](const RowView& row, Operation operation) {
+        AppendRow(row, table.mapping->schema, rows);
+        rows.EndRow(operation, made.cause.sequence(), made.cause.execute_time());
+      };
+      if (made.former) append(*made.former, Operation::kBeforeUpdate);
+      append(made.row, made.operation);
     }
     result.emplace(source, rows.Finish());
   }

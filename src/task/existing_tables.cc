@@ -35,7 +35,7 @@ class Binding {
       table.is_ours = IsPlainlyOurs();
       if (!table.is_ours) Bind(declared);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kInterrupted || error.kind() == ErrorKind::kStorage) throw;
+      if (error.kind() == ErrorKind::kInterrupted) throw;
       table.problem = error.problem();
     }
     for (PlannedTable* shard : tables_ | std::views::drop(1)) {

@@ -35,6 +35,7 @@ PlannedTable PlanTable(const SourceTable& table, const TableNamer::Result& targe
       .problem = table.problem ? table.problem : target.problem,
       .notes = table.notes};
   planned.layout.is_merged = planned.mapping.is_shard = target.merge != nullptr;
+  planned.has_unfit_name = !table.problem && target.problem && target.merge == nullptr;
   return planned;
 }
 
@@ -168,6 +169,12 @@ void ResolveClashes(std::vector<PlannedTable>& tables, const Progress& progress,
                                                    table->mapping.source, name.table)));
       break;
     }
+  }
+  // The name that is suggested in place of an unfit one must be free too.
+  for (PlannedTable& table : tables | std::views::filter(&PlannedTable::has_unfit_name)) {
+    const auto is_free = [&](const TableName& name) { return owners.emplace(name, &table).first->second == &table; };
+    if (!std::ranges::all_of(NamesTakenBy(table, is_registered), is_free))
+      table.problem = NamingProblem(table.mapping.source, WithHash(table.mapping.source), table.problem.value().cause);
   }
 }
 

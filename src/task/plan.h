@@ -32,6 +32,8 @@ struct PlannedTable {
   bool is_ours = false;
   bool is_followed = false;
   bool is_unsettled = false;
+  /// That is its problem, and its target is only a suggestion.
+  bool has_unfit_name = false;
   /// The task file selects it, and did not when the task last ran.
   bool is_newly_selected = false;
   /// Why the table cannot be mirrored.

@@ -161,8 +161,9 @@ PlanReport ReportOn(const Task& task, const Plan& plan, const Progress& committe
       continue;
     }
     row.columns = PairColumns(table.mapping);
-    SetStatus(row, table.problem->kind == ErrorKind::kDamaged ? PlanStatus::kAbnormal : PlanStatus::kFailed,
-              table.problem->cause, table.problem->remedy);
+    const bool is_unreadable = table.problem->kind == ErrorKind::kDamaged || table.problem->kind == ErrorKind::kStorage;
+    SetStatus(row, is_unreadable ? PlanStatus::kAbnormal : PlanStatus::kFailed, table.problem->cause,
+              table.problem->remedy);
   }
   const auto targets = by_target | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
   const Reporter reporter(task, committed, status);

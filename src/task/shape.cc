@@ -258,6 +258,7 @@ std::string SettingsDigest(const PlannedTable& table, const MappedTable& shaped)
     parts["partition"] = {table.layout.partitioning.column, table.layout.partitioning.timezone};
   for (const Column& column : shaped.schema.columns) {
     if (column.constant) parts["constants"][column.name] = *column.constant;
+    if (column.is_retired && !shaped.is_shard) parts["retired"].push_back(column.name);
     if (!column.succeeds.empty()) parts["successors"].push_back(column.name);
   }
   const std::string text = parts.dump();
