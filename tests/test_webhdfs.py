@@ -94,7 +94,7 @@ def test_a_full_quota_stops_the_task_until_it_is_raised(db, task, lake):
 def test_names_that_need_escaping_are_kept_and_listed_in_pages(db, task, hdfs, monkeypatch):
     with HdfsLake(hdfs, "a b+c;d=e%2Ff&湖") as lake:
         write_to(lake, task, monkeypatch)
-        partition = {"interval": "hour", "column": "at", "layout": "at=%Y%m%d:%H"}
+        partition = {"interval": "hour", "column": "at", "layout": "slot=%Y%m%d:%H"}
         task.configure(tables={"public.events": {"partition": partition}})
         db.execute("""
             CREATE TABLE events (id int PRIMARY KEY, at timestamp);

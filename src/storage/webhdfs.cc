@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/uuid.h"
 #include "storage/webhdfs_client.h"
+#include "storage/webhdfs_failure.h"
 
 namespace freshet::storage {
 namespace {
@@ -23,7 +24,9 @@ class WebHdfs final : public Storage {
   [[nodiscard]] bool HasFolders() const override { return true; }
 
   bool Exists(const std::string& path) override {
-    return client_.Call({"GET", Action("look for", path), path, "op=GETFILESTATUS", {}, kHdfsNotFound}).has_value();
+    const auto status = client_.Call({"GET", Action("look for", path), path, "op=GETFILESTATUS", {}, kHdfsNotFound});
+    return status &&
+           Decode(path, *status, [](const nlohmann::json& reply) { return reply.at("FileStatus").is_object(); });
   }
 
   std::vector<Entry> List(const std::string& folder) override {
@@ -82,7 +85,7 @@ class WebHdfs final : public Storage {
   }
 
   void CreateFolders(const std::string& folder) override {
-    client_.Call({"PUT", Action("create", folder), folder, "op=MKDIRS"});
+    Change({"PUT", Action("create", folder), folder, "op=MKDIRS"});
   }
 
   bool Move(const std::string& from, const std::string& to) override {
@@ -91,12 +94,10 @@ class WebHdfs final : public Storage {
            (Exists(from) && Rename(from, to, /*overwrite=*/true, /*tolerated=*/{}));
   }
 
-  void RemoveFile(const std::string& path) override {
-    client_.Call({"DELETE", Action("remove", path), path, "op=DELETE"});
-  }
+  void RemoveFile(const std::string& path) override { Change({"DELETE", Action("remove", path), path, "op=DELETE"}); }
 
   void RemoveFolder(const std::string& folder) override {
-    client_.Call({"DELETE", Action("remove", folder), folder, "op=DELETE&recursive=true"});
+    Change({"DELETE", Action("remove", folder), folder, "op=DELETE&recursive=true"});
   }
 
  private:
@@ -109,15 +110,12 @@ class WebHdfs final : public Storage {
     try {
       return read(nlohmann::json::parse(body));
     } catch (const nlohmann::json::exception&) {
-      ThrowNotNameNode(path);
+      ThrowNotNameNode(Action("look at", path));
     }
   }
 
-  [[noreturn]] void ThrowNotNameNode(const std::string& path) const {
-    throw Error({.kind = ErrorKind::kStorage,
-                 .cause = std::format("The reply about {}{} is not a name node's.", Origin(), path),
-                 .remedy = "Give the web ports of the name nodes themselves in target.path. HttpFS will not do, as it "
-                           "cannot replace a file in one step."});
+  void Change(const HdfsCall& call) {
+    Decode(call.path, *client_.Call(call), [](const nlohmann::json& reply) { return reply.at("boolean").get<bool>(); });
   }
 
   std::int64_t StatusField(const std::string& path, const char* name) {
@@ -143,7 +141,7 @@ class WebHdfs final : public Storage {
          {},
          tolerated});
     // Only a server that ignores the option has anything to say.
-    if (reply && !reply->empty()) ThrowNotNameNode(to);
+    if (reply && !reply->empty()) ThrowNotNameNode(Action("move a file to", to));
     return reply.has_value();
   }
 

@@ -18,7 +18,7 @@ namespace {
 
 /// Well within a lease, so that a name node that hangs leaves time to ask the next.
 constexpr std::chrono::seconds kNameNodePatience{10};
-constexpr std::chrono::seconds kDataNodePatience{60};
+constexpr std::chrono::seconds kDataNodePatience{30};
 constexpr std::chrono::minutes kTokenReuse{10};
 
 std::string HdfsUser(const StorageUrl& url) {
@@ -54,11 +54,9 @@ std::optional<std::string> WebHdfsClient::Call(const HdfsCall& call) {
   };
 
   Reply reply = AskActiveNameNode(*session, call);
-  const bool redirected = MovesData(call) && reply.response.status == 307;
-  if (redirected) reply = AskDataNode(*session, reply.response.location, call);
-  // Whatever claims success without a redirect has not been given the content.
-  const bool unsent = !redirected && !std::holds_alternative<std::monostate>(call.body);
-  if (reply.response.status / 100 == 2 && !unsent) return std::move(reply.response.body);
+  if (MovesData(call) && reply.response.status / 100 == 2) ThrowNotNameNode(call.action);
+  if (MovesData(call) && reply.response.status == 307) reply = AskDataNode(*session, reply.response.location, call);
+  if (reply.response.status / 100 == 2) return std::move(reply.response.body);
   if (!call.tolerated.empty() && HdfsException(reply.response) == call.tolerated) return std::nullopt;
   ForgetToken();
   throw Error(HdfsProblem(call.action, reply.node, reply.response));

@@ -87,4 +87,11 @@ Problem HdfsProblem(std::string_view action, std::string_view node, const HttpRe
   return Diagnose(kHdfsDiagnoses, symptom, std::format("Cannot {} at {}: {}.", action, node, symptom));
 }
 
+void ThrowNotNameNode(std::string_view action) {
+  throw Error({.kind = ErrorKind::kStorage,
+               .cause = std::format("Cannot {}: the reply is not a name node's.", action),
+               .remedy = "Give the web ports of the name nodes themselves in target.path. HttpFS will not do, as it "
+                         "cannot replace a file in one step."});
+}
+
 }  // namespace freshet::storage

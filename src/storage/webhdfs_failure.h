@@ -14,4 +14,7 @@ std::string HdfsException(const HttpResponse& response);
 /// What a failed request to `node` means. `action` completes "Cannot ...". The result holds no delegation token.
 Problem HdfsProblem(std::string_view action, std::string_view node, const HttpResponse& response);
 
+/// For a reply of success that no name node would give.
+[[noreturn]] void ThrowNotNameNode(std::string_view action);
+
 }  // namespace freshet::storage

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote
 
 from tests.harness.certificates import make_certificate
 from tests.harness.environments import environment
@@ -177,7 +176,7 @@ class HdfsLake:
         self.relay.__exit__()
 
     def url_at(self, *ports: int, scheme: str = "webhdfs", host: str = "127.0.0.1") -> str:
-        return f"{scheme}://{','.join(f'{host}:{port}' for port in ports)}{quote(self.root)}"
+        return f"{scheme}://{','.join(f'{host}:{port}' for port in ports)}{self.root}"
 
     def download(self, folder: Path) -> None:
         self.server.download(self.root, folder)
