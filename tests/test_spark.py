@@ -3,7 +3,8 @@
 import pytest
 
 from tests import every_type
-from tests.harness.lake import data_files, instants, live_logs, live_slices
+from tests.harness.change_log import current_rows, data_columns, in_order, is_hudi
+from tests.harness.lake import data_files, instants, live_logs, live_slices, partition_fields
 from tests.harness.oracle import SourceTable
 from tests.harness.spark import Spark
 from tests.harness.task import Task
@@ -127,6 +128,44 @@ def write_altered_tables(db, task_for):
     return [*targets, "widened_idle", "reshaped"]
 
 
+def write_partitioned_tables(db, task_for):
+    """Rows move between partitions: to and from that of NULL, and one with an escaped name."""
+    tables = {"by_day": "merge_on_read", "by_day_cow": "copy_on_write"}
+    for table, table_type in tables.items():
+        db.execute(
+            f"{create(table)}; ALTER TABLE {table} ADD day date",
+            f"UPDATE {table} SET day = date '2020-01-01' + nullif(id % 4, 0)",
+        )
+        partition = {"column": "day", "layout": "yyyy=%Y/dt=%m-%d:%H"}
+        task = task_for(table, [table], table_type=table_type, partition=partition)
+        db.execute(
+            change(table),
+            f"UPDATE {table} SET day = date '2020-01-01' + nullif(id % 5, 0) WHERE id < 50",
+        )
+        task.sync()
+    return list(tables)
+
+
+def write_change_logs(db, task_for):
+    """The Hudi log has a merged file, and one from after that."""
+    tables = {"hive_log": "hive", "hudi_log": "hudi"}
+    for table, log_format in tables.items():
+        db.execute(every_type.create(table, TYPES), every_type.insert(table, TYPES, 100))
+        task = task_for(table, [table], format=log_format, mode="log")
+        db.execute(every_type.insert(table, TYPES, 200))
+        task.sync()
+        task.command("compact")
+        db.execute(f"UPDATE {table} SET id = -id WHERE id % 2 = 0")
+        task.sync()
+    return list(tables)
+
+
+def replayed_by_spark(spark, path):
+    log = spark.read(path) if is_hudi(path) else spark.query(f"SELECT * FROM parquet.`{path}`")
+    rows = current_rows(in_order(log), ["id"])
+    return rows.select([*data_columns(rows, path), "_original_values_"])
+
+
 def write_aged_table(db, task_for):
     """Returns the table's folder and an instant whose files have been cleaned."""
     db.execute(create("aged"))
@@ -157,7 +196,7 @@ def write_busy_table(db, task_for):
 
 
 def test_spark_reads_every_kind_of_table(db, task, task_for, subtests):
-    """LK3, LK6, LK7, LK8."""
+    """LK3, LK4, LK5, LK6, LK7, LK8."""
     db.execute(every_type.DEFINITIONS)
     tables = [
         *write_tables_with_logs(db, task_for),
@@ -165,15 +204,28 @@ def test_spark_reads_every_kind_of_table(db, task, task_for, subtests):
         *write_compacted_table(db, task_for),
         *write_copy_on_write_tables(db, task_for),
         *write_altered_tables(db, task_for),
+        *write_partitioned_tables(db, task_for),
     ]
+    logs = write_change_logs(db, task_for)
     aged, cleaned_instant = write_aged_table(db, task_for)
     busy, archived_instant = write_busy_table(db, task_for)
 
     with Spark() as spark:
         for table in [*tables, "aged", "busy"]:
             with subtests.test(table):
-                SourceTable(db, table).assert_equals(spark.read(task.path(table)), "Spark")
+                rows = spark.read(task.path(table)).drop_columns(partition_fields(task.path(table)))
+                SourceTable(db, table).assert_equals(rows, "Spark")
                 task.assert_mirrors(table)
+
+        for table in logs:
+            with subtests.test(table):
+                rows = replayed_by_spark(spark, task.path(table))
+                SourceTable(db, table).assert_equals(rows, "Spark")
+
+        for table in ("by_day", "by_day_cow"):
+            with subtests.test(f"partition values of {table}"):
+                for row in spark.read(task.path(table)).to_pylist():
+                    assert row["dt"] == (row["day"] and row["day"].strftime("%m-%d:00"))
 
         with subtests.test("time travel"):
             assert spark.read(aged, as_of=instants(aged)[-1]).num_rows == 100
