@@ -110,7 +110,8 @@ std::vector<Finding> CheckTask(const Task& task, const std::stop_token& stop) {
   for (const std::string& warning : plan.warnings) spdlog::warn("{}", warning);
   for (const PlanRow& row : plan.rows) {
     findings.push_back({.name = "table " + row.source});
-    if (row.status == PlanStatus::kFailed) findings.back().problem = SourceProblem(row.reason, row.remedy);
+    if (row.status == PlanStatus::kFailed || row.status == PlanStatus::kAbnormal)
+      findings.back().problem = SourceProblem(row.reason, row.remedy);
     if (row.status == PlanStatus::kAlert) spdlog::warn("Table {}: {}", row.source, row.reason);
   }
   return findings;
@@ -139,14 +140,14 @@ TaskStatus ReadTaskStatus(const Task& task, const std::vector<std::string>& only
   if (only.empty()) return status;
   std::map<std::string, TableProgress> chosen;
   for (const std::string& written : only) {
-    const auto found = std::ranges::find_if(
-        tables, [&](const auto& entry) { return IsNamed(written, entry.first, entry.second.target); });
-    if (found == tables.end()) {
+    auto found = tables | std::views::filter(
+                              [&](const auto& entry) { return IsNamed(written, entry.first, entry.second.target); });
+    if (found.empty()) {
       throw Error({.kind = ErrorKind::kUsage,
                    .cause = std::format("The task has no table {}.", written),
                    .remedy = "`freshet status` with no --table lists its tables."});
     }
-    chosen.insert(*found);
+    chosen.insert_range(found);
   }
   tables = std::move(chosen);
   return status;
@@ -155,6 +156,8 @@ TaskStatus ReadTaskStatus(const Task& task, const std::vector<std::string>& only
 void ResyncTables(const Task& task, const std::vector<std::string>& tables, const std::stop_token& stop) {
   std::vector<std::string> sources;
   for (const auto& [source, table] : ReadTaskStatus(task, tables).progress.tables) {
+    // Naming a merged table means the shards that it still has.
+    if (!table.IsMirrored() && table.layout.is_merged && !std::ranges::contains(tables, source)) continue;
     if (!table.IsMirrored()) {
       throw Error({.kind = ErrorKind::kUsage,
                    .cause = std::format("Table {} is {}, so there is nothing to copy.", source, NameOf(table.state)),

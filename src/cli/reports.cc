@@ -82,7 +82,7 @@ void PrintPlanTable(const PlanReport& plan, bool with_columns) {
 void PrintPlanDdl(const PlanReport& plan) {
   std::set<TableName> printed;
   for (const PlanRow& row : plan.rows) {
-    if (row.status == PlanStatus::kFailed) {
+    if (row.status == PlanStatus::kFailed || (row.status == PlanStatus::kAbnormal && row.ddl.empty())) {
       PrintLine(std::format("-- {} {}", row.reason, row.remedy));
     } else if (!printed.insert(row.target).second) {
       continue;

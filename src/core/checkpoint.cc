@@ -26,7 +26,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableLayout, format, is_log, partitioning, lo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeclaredColumn, name, type, comment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableDefinition, name, format, columns, partition_columns, key,
                                                 location)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExistingTable, definition, left_out)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExistingTable, definition, left_out, is_custom)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exclusions, present, renamed, dropped)
 
 namespace {
 
@@ -61,10 +62,11 @@ json WriteTable(const TableProgress& table) {
   WriteUnlessDefault("is_to_remove", table.is_to_remove, out);
   WriteUnlessDefault("renamed_to", table.renamed_to, out);
   WriteUnlessDefault("is_logged", table.is_logged, out);
+  WriteUnlessDefault("has_arrived", table.has_arrived, out);
   WriteUnlessDefault("layout", table.layout, out);
   WriteUnlessDefault("existing", table.existing, out);
   WriteUnlessDefault("settings", table.settings, out);
-  WriteUnlessDefault("excluded", table.excluded, out);
+  WriteUnlessDefault("exclusions", table.exclusions, out);
   return out;
 }
 
@@ -83,10 +85,11 @@ TableProgress ReadTable(const json& in) {
           .is_to_remove = in.value("is_to_remove", false),
           .renamed_to = in.value("renamed_to", ""),
           .is_logged = in.value("is_logged", false),
+          .has_arrived = in.value("has_arrived", false),
           .layout = in.value("layout", TableLayout()),
           .existing = in.contains("existing") ? std::optional(in.at("existing").get<ExistingTable>()) : std::nullopt,
           .settings = in.value("settings", ""),
-          .excluded = in.value("excluded", std::set<std::string>())};
+          .exclusions = in.value("exclusions", Exclusions())};
 }
 
 }  // namespace

@@ -44,11 +44,24 @@ struct IgnoredColumns {
   bool operator==(const IgnoredColumns&) const = default;
 };
 
+/// What has become of the columns that are kept out of the lake. Names are the source's, in lower case.
+struct Exclusions {
+  /// As of the last mapping.
+  std::set<std::string> present;
+  /// The names that they have been given since.
+  std::set<std::string> renamed;
+  std::set<std::string> dropped;
+
+  bool operator==(const Exclusions&) const = default;
+};
+
 /// A target table that was not made from its source.
 struct ExistingTable {
   TableDefinition definition;
   /// The source's columns, by their target names, that it lacked when it was first used.
   std::set<std::string> left_out{};
+  /// The task file declares it.
+  bool is_custom = false;
 
   bool operator==(const ExistingTable&) const = default;
 };
@@ -74,13 +87,14 @@ struct TableProgress {
   std::string renamed_to{};
   /// A change log that has every change since its last copy, and goes on taking them even while it waits for another.
   bool is_logged = false;
+  /// DDL brought it, rather than the task file, and it has yet to be copied.
+  bool has_arrived = false;
   TableLayout layout{};
   /// Set if someone else declared its target, for when they cannot be asked.
   std::optional<ExistingTable> existing{};
   /// Stands for the task file's settings that shaped its rows. Empty if there are none.
   std::string settings{};
-  /// The columns that those kept out of the lake, as the user wrote them.
-  std::set<std::string> excluded{};
+  Exclusions exclusions{};
 
   [[nodiscard]] bool IsMirrored() const { return state != State::kDropped && state != State::kIgnored; }
   [[nodiscard]] bool IsBehind() const {

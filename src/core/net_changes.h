@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/change_batch.h"
+#include "core/error.h"
 #include "core/key_encoding.h"
 
 namespace freshet {
@@ -59,6 +60,10 @@ std::vector<PartialRow> AllPartialRows(const TableSchema& schema, const std::vec
 
 /// Whether no earlier change has all the cells that the row lacks.
 bool NeedsStoredRow(const PartialRow& row);
+
+[[noreturn]] inline void ThrowUnfillable(const std::string& source) {
+  ThrowStale(source, "had an update that left out a value, of a row that the lake lacks");
+}
 
 /// Builds whole rows. Every unsent cell must have its holder, which needs only that column and `_original_values_`.
 Batch Complete(const TableSchema& schema, std::span<const PartialRow> rows);

@@ -35,6 +35,15 @@ std::string SqlTypeName(const arrow::DataType& type) {
       return "date";
     case arrow::Type::TIMESTAMP:
       return "timestamp";
+    case arrow::Type::LARGE_STRING:
+    case arrow::Type::STRING_VIEW:
+      return "string";
+    case arrow::Type::LARGE_BINARY:
+    case arrow::Type::BINARY_VIEW:
+      return "binary";
+    case arrow::Type::DICTIONARY:
+      return SqlTypeName(*static_cast<const arrow::DictionaryType&>(type).value_type());
+    case arrow::Type::LARGE_LIST:
     case arrow::Type::LIST:
       return std::format("array<{}>", SqlTypeName(*type.field(0)->type()));
     default:

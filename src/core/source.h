@@ -77,6 +77,13 @@ struct Attachment {
   bool is_first = false;
   /// How long the followed tables may be kept waiting for the snapshot. Zero for no limit.
   Duration patience{};
+
+  /// For a table that is no longer as it was planned. If it is followed, the log will tell what happened.
+  [[noreturn]] void ThrowChanged(const std::string& table) const {
+    throw Error({.kind = ErrorKind::kReplan,
+                 .cause = "Table " + table + " changed just before its copy.",
+                 .stale_table = followed.contains(table) ? "" : table});
+  }
 };
 
 /// The source's log. It tells the roster what happens to tables, and throws kReplan when it cannot go on until the

@@ -21,6 +21,8 @@ struct TableLayout {
   /// Its folder may hold files that Freshet did not write.
   bool is_existing = false;
 
+  /// What marks the rows of a source table. Empty unless it is merged.
+  [[nodiscard]] std::string ShardOf(const std::string& source) const { return is_merged ? source : ""; }
   [[nodiscard]] std::string PathBelow(const std::filesystem::path& lake, const TableName& name) const {
     return location.empty() ? (lake / name.container / name.table).string() : location;
   }

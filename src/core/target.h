@@ -93,6 +93,8 @@ class Target {
 
   /// The checkpoint of the last commit that is readable.
   [[nodiscard]] virtual const Checkpoint& Committed() const = 0;
+  /// Throws kConflict if another process has committed since.
+  virtual void RequireNoSuccessor() const = 0;
 
   /// Readies a table for the calls below. Throws kConflict if it is not ours to write.
   virtual Holding Open(const std::string& source, const TableName& name, const TableLayout& layout) = 0;
@@ -114,7 +116,8 @@ class Target {
   /// The same for all tables but the lent ones.
   virtual void DiscardAll() = 0;
 
-  /// Removes a table of the checkpoint at once, or with the next commit its rows from a merged one. A change log stays.
+  /// Removes a table of the checkpoint at once, or with the next commit its rows from a merged or
+  /// existing one. A change log stays.
   /// Returns false, having done nothing, while the table is lent.
   virtual bool Remove(const std::string& source) = 0;
 

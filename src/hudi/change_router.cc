@@ -99,7 +99,7 @@ class ChangeRouter {
 
   /// Returns false if the table lacks any of the rows.
   [[nodiscard]] bool DeleteEqual(const std::vector<KeyedRows>& deletes) const {
-    const bool knows_partitions = !partitioning_.column.empty();
+    const bool knows_partitions = !partitioning_.column.empty() && partitioning_.column != kExecuteTimeField;
     std::map<std::string, std::vector<std::string_view>> hashes;
     for (const auto& [rows, keys] : deletes) {
       for (const auto& [partition, indexes] : partitioner_.Split(*rows, AllRows(*rows))) {
@@ -177,8 +177,7 @@ void RouteChanges(NetChanges net, const Arrivals& arrivals, const std::string& s
     router.Upsert(std::exchange(all.rows, nullptr), *all.keys, std::move(picked));
   });
   const auto upsert = [&](const Batch& rows) { router.Upsert(rows, *EncodeKeys(schema, *rows), AllRows(*rows)); };
-  if (!stored.Fill(std::move(net.partial), upsert))
-    ThrowStale(source, "had an update that left out a value, of a row that the lake lacks");
+  if (!stored.Fill(std::move(net.partial), upsert)) ThrowUnfillable(source);
 }
 
 }  // namespace freshet::hudi

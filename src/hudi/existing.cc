@@ -55,7 +55,7 @@ std::optional<ForeignTable> InspectForeignTable(const lake::Path& table) {
   if (ReadTimeline(MetaFolder(table)).completed.empty() && properties["hoodie.table.create.schema"].empty())
     return found;
 
-  const TableReader reader(table);
+  const TableReader reader(table, /*only_lists=*/true);
   found.has_rows = !reader.slices().empty();
   for (const auto& field : reader.schema()->fields()) {
     const DeclaredColumn column{.name = absl::AsciiStrToLower(field->name()), .type = SqlTypeName(*field->type())};

@@ -37,11 +37,11 @@ void HudiTable::Empty(const std::string& shard) {
   const auto groups = ledger_.state().GroupsOf(shard);
   for (const FileGroup& group : groups) commit.Forget(group);
   ledger_.Swap(groups, {});
-  ledger_.state().whole = true;
+  ledger_.state().whole |= !layout_.is_merged;
 }
 
 void HudiTable::Replace(const Copy& copy) {
-  const std::string shard = ShardOf(copy.source);
+  const std::string shard = layout_.ShardOf(copy.source);
   Empty(shard);
   if (ledger_.state().groups.empty()) {
     ledger_.state().late_columns.clear();
@@ -49,7 +49,7 @@ void HudiTable::Replace(const Copy& copy) {
   } else if (!copy.schema.Matches(Schema())) {
     Extend(copy.schema);
   }
-  ledger_.state().whole = copy.scan != nullptr;
+  if (ledger_.state().groups.empty()) ledger_.state().whole = copy.scan != nullptr;
   if (copy.scan == nullptr) return;
 
   // How a column shares the rows out is not known beforehand. A group that turns out too large is split later.
@@ -105,7 +105,7 @@ std::vector<FileGroup> HudiTable::GroupsForChanges(const std::string& shard) con
 }
 
 void HudiTable::Stage(const std::string& source, std::vector<ChangeBatch> changes) {
-  const std::string shard = ShardOf(source);
+  const std::string shard = layout_.ShardOf(source);
   const Arrivals arrivals = FindArrivals(context(), changes);
   NetChanges net = Net(Schema(), std::move(changes));
   const Instant instant = ledger_.Begin().instant();
@@ -120,7 +120,7 @@ void HudiTable::Stage(const std::string& source, std::vector<ChangeBatch> change
 
 void HudiTable::Find(const std::string& source, const std::vector<std::string>& columns, const Filter& filter,
                      const BatchSink& sink) {
-  StoredRows(ledger_, ShardOf(source)).Find(columns, filter, sink);
+  StoredRows(ledger_, layout_.ShardOf(source)).Find(columns, filter, sink);
 }
 
 void HudiTable::Install(const std::string& shard, RangeWriter& writer) {

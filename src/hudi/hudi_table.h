@@ -36,7 +36,6 @@ class HudiTable final : public lake::TableWriter {
 
  private:
   [[nodiscard]] const WriteContext& context() const { return *ledger_.context(); }
-  [[nodiscard]] std::string ShardOf(const std::string& source) const { return layout_.is_merged ? source : ""; }
   void Empty(const std::string& shard);
   void Rewrite();
   [[nodiscard]] std::vector<FileGroup> GroupsForChanges(const std::string& shard) const;

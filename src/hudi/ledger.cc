@@ -35,6 +35,14 @@ nlohmann::json ExtrasOfLastCommit(const lake::Path& table, const History& histor
       .value("extraMetadata", nlohmann::json::object());
 }
 
+/// On a local disk Hadoop keeps a checksum beside each file, and would refuse those that we write anew.
+void RemoveChecksums(const lake::Path& table, const std::vector<std::string>& files) {
+  lake::Remove(MetaFolder(table) / ".hoodie.properties.crc");
+  for (const std::string& file : files) {
+    if (file.ends_with("..hoodie_partition_metadata.crc")) lake::Remove(table / file);
+  }
+}
+
 }  // namespace
 
 std::optional<TableSchema> ReadShape(const lake::Path& table) {
@@ -136,7 +144,11 @@ void Ledger::StagePartitionFiles(const PendingCommit& commit) {
 void Ledger::Close() {
   if (!pending_) return;
   StagePartitionFiles(*pending_);
-  if (std::exchange(is_foreign_, false)) pending_->ReplaceForeign(lake::ListFiles(location_.path));
+  if (std::exchange(is_foreign_, false)) {
+    const std::vector<std::string> files = lake::ListFiles(location_.path);
+    RemoveChecksums(location_.path, files);
+    pending_->ReplaceForeign(files);
+  }
   history_.AwaitListings();
   history_.Add(pending_->Close(*context_, location_.path, before_.groups, state_, sealed_));
   // Last, so that a new table does not exist for readers until its first commit does.

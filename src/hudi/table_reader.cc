@@ -14,10 +14,10 @@
 
 namespace freshet::hudi {
 
-TableReader::TableReader(const lake::Path& table) {
+TableReader::TableReader(const lake::Path& table, bool only_lists) {
   using Pointer = nlohmann::json::json_pointer;
   Properties properties = ReadProperties(table);
-  RequireMergeable(table, properties);
+  if (!only_lists) RequireMergeable(table, properties);
   if (properties["hoodie.populate.meta.fields"] == "false") key_field_ = properties["hoodie.table.recordkey.fields"];
   if (key_field_.contains(',') && properties["hoodie.table.type"] == kMergeOnRead) {
     ThrowDamaged(std::format("{} has several key fields but no meta fields, which Hudi forbids.", table.string()));

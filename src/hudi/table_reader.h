@@ -13,7 +13,8 @@ namespace freshet::hudi {
 /// The newest snapshot of any Hudi table of version 6, whoever wrote it.
 class TableReader {
  public:
-  explicit TableReader(const lake::Path& table);
+  /// With `only_lists` it takes any way of merging, and must not be asked to read.
+  explicit TableReader(const lake::Path& table, bool only_lists = false);
 
   /// With the meta columns.
   [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }

@@ -68,6 +68,17 @@ CommitRecord Parse(const json& content) {
 /// A table's error may quote the source's text, in any encoding.
 std::string Dump(const json& content) { return content.dump(-1, ' ', false, json::error_handler_t::replace); }
 
+bool HasRecordAfter(const std::vector<std::string>& names, std::uint64_t number) {
+  const std::string name = RecordName(number);
+  return std::ranges::any_of(names, [&](const std::string& other) { return other > name && other.ends_with(".json"); });
+}
+
+[[noreturn]] void ThrowTakenOver() {
+  throw Error({.kind = ErrorKind::kConflict,
+               .cause = "Another process has taken over this task and committed since we did.",
+               .remedy = "Run the task in one place only. Nothing was lost."});
+}
+
 [[noreturn]] void ThrowDamagedRecord(const Path& file, std::string_view why) {
   throw Error({.kind = ErrorKind::kDamaged,
                .cause = std::format("The commit record {} is damaged: {}", file.string(), why),
@@ -160,15 +171,14 @@ void CommitLog::Append(CommitRecord record) {
   const bool created = CreateIfAbsent(folder_ / name, Dump(content));
   // Old numbers are free again once removed, so creating one proves nothing while a higher one exists.
   const auto names = ListNames(folder_);
-  const auto is_later = [&](const std::string& other) { return other > name && other.ends_with(".json"); };
-  if (!created || std::ranges::any_of(names, is_later)) {
-    throw Error({.kind = ErrorKind::kConflict,
-                 .cause = "Another process has taken over this task and committed since we did.",
-                 .remedy = "Run the task in one place only. Nothing was lost."});
-  }
+  if (!created || HasRecordAfter(names, number_ + 1)) ThrowTakenOver();
   ++number_;
   last_ = std::move(record);
   RemoveOld(names);
+}
+
+void CommitLog::RequireNoSuccessor() const {
+  if (HasRecordAfter(ListNames(folder_), number_)) ThrowTakenOver();
 }
 
 void CommitLog::RemoveOld(const std::vector<std::string>& names) const {

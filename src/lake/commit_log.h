@@ -29,6 +29,8 @@ class CommitLog {
 
   /// Durable on return. Throws kConflict if another writer has appended since this one did.
   void Append(CommitRecord record);
+  /// Throws as Append() would.
+  void RequireNoSuccessor() const;
 
  private:
   bool Read(const std::string& name);

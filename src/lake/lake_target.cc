@@ -50,6 +50,7 @@ LakeTarget::OpenTable LakeTarget::Load(const Id& id, const TableFolder& folder, 
                            .is_adopted = folder.layout().is_existing && !versions_.contains(id),
                            .is_only_tended = is_only_tended},
                           *table.staging);
+  table.is_claimed = HeldBy(id, table).is_current;
   return table;
 }
 
@@ -78,6 +79,7 @@ Holding LakeTarget::Open(const std::string& source, const TableName& name, const
       return HeldBy(id, open->second);
     Close(id);
   }
+  untended_.erase(id);
   if (auto problem = folder.CheckOwnership()) throw Error(*std::move(problem));
   return HeldBy(id, tables_.emplace(id, Load(id, folder)).first->second);
 }
@@ -104,7 +106,6 @@ TargetTable& LakeTarget::Lend(const std::string& source) {
 }
 
 void LakeTarget::TakeBack(const std::string& source) {
-  lent_.at(source).table.folder.Claim();
   tables_.insert_or_assign(source, std::move(lent_.extract(source).mapped().table));
 }
 
@@ -127,11 +128,14 @@ bool LakeTarget::Remove(const std::string& source) {
   const TableProgress& table = Committed().progress.tables.at(source);
   const TableFolder folder(folder_, table.target, table.layout);
   // A folder that has become someone else's stays.
-  if (!versions_.contains(IdOf(source, table.target, table.layout)) || folder.CheckOwnership()) return true;
-  if (table.layout.is_merged) {
+  const Id id = IdOf(source, table.target, table.layout);
+  if (!versions_.contains(id) || untended_.contains(id) || folder.CheckOwnership()) return true;
+  const bool is_someone_elses = table.layout.is_existing || (table.existing && !table.existing->is_custom);
+  if (table.layout.is_merged || (is_someone_elses && !table.layout.is_log)) {
     if (const Holding held = Open(source, table.target, table.layout); held.shape)
       Table(source).Replace({.source = source, .schema = *held.shape, .scan = nullptr, .sequence = 0});
   } else if (!table.layout.is_log) {
+    RequireNoSuccessor();
     spdlog::info("Removing {}, the mirror of {}", table.target.Qualified(), source);
     Close(source);
     versions_.erase(source);
@@ -162,8 +166,7 @@ void LakeTarget::Commit(Checkpoint checkpoint) {
   for (auto& [id, table] : tables_) {
     table.users.clear();
     if (!table.writer->HasStaged()) continue;
-    // It was never lent.
-    if (table.folder.layout().is_merged && !HeldBy(id, table).is_current) table.folder.Claim();
+    if (!std::exchange(table.is_claimed, true)) table.folder.Claim();
     table.writer->Prepare(committed.emplace_back(&table, Publication()).second);
     publication.Append(committed.back().second);
     versions_[id] = table.writer->Version();
@@ -208,7 +211,7 @@ void LakeTarget::Settle(const ResyncRequest& request) {
 void LakeTarget::LoadTheRest() {
   for (const auto& [source, table] : Committed().progress.tables) {
     const Id id = IdOf(source, table.target, table.layout);
-    if (tables_.contains(id) || lent_.contains(id) || !versions_.contains(id)) continue;
+    if (tables_.contains(id) || lent_.contains(id) || !versions_.contains(id) || untended_.contains(id)) continue;
     try {
       const TableFolder folder(folder_, table.target, table.layout);
       if (HeldBy(id, tables_.emplace(id, Load(id, folder, /*is_only_tended=*/true)).first->second).is_current) continue;
@@ -217,7 +220,7 @@ void LakeTarget::LoadTheRest() {
       spdlog::warn("{} It is no longer compacted or cleaned", error.what());
     }
     tables_.erase(id);
-    versions_.erase(id);
+    untended_.insert(id);
   }
 }
 

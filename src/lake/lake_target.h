@@ -23,6 +23,7 @@ class LakeTarget final : public Target {
   LakeTarget(const Lease& lease, TableWriterFactory factory, std::unique_ptr<Registry> registry, std::stop_token stop);
 
   [[nodiscard]] const Checkpoint& Committed() const override { return published_; }
+  void RequireNoSuccessor() const override { log_.RequireNoSuccessor(); }
   Holding Open(const std::string& source, const TableName& name, const TableLayout& layout) override;
   void Declare(const std::string& source, TableSchema shape, Registration registration) override;
   TargetTable& Table(const std::string& source) override;
@@ -49,6 +50,7 @@ class LakeTarget final : public Target {
     std::unique_ptr<TableWriter> writer;
     /// Those that have used the writer since its last commit.
     std::set<std::string> users{};
+    bool is_claimed = false;
   };
 
   struct LentTable {
@@ -86,6 +88,8 @@ class LakeTarget final : public Target {
   std::map<Id, OpenTable> tables_;
   std::map<Id, LentTable> lent_;
   std::map<Id, std::string> versions_;
+  /// Those that are not as we left them.
+  std::set<Id> untended_;
   Id last_tended_;
   std::vector<Path> compaction_requests_;
   SteadyClock::time_point next_look_at_requests_;

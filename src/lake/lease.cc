@@ -41,6 +41,7 @@ FileDescriptor TryLock(const TaskFolder& folder) {
 /// Names the lock file, which speaks for every process that can see it.
 std::string LockId(const TaskFolder& folder) {
   const Path file = folder.LocalPath() / "lease_id";
+  CreateFolders(folder.LocalPath());
   if (!Exists(file)) CreateIfAbsent(file, NewUuid());
   return ReadFile(file);
 }

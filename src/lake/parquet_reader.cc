@@ -4,6 +4,7 @@
 #include <arrow/io/interfaces.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
 
@@ -66,6 +67,19 @@ std::shared_ptr<arrow::Schema> ParquetReader::Schema() const {
   std::shared_ptr<arrow::Schema> schema;
   Check(reader_->GetSchema(&schema));
   return schema;
+}
+
+std::int64_t ParquetReader::Greatest(std::string_view column) const {
+  const auto metadata = reader_->parquet_reader()->metadata();
+  const int index = metadata->schema()->ColumnIndex(std::string(column));
+  std::int64_t greatest = INT64_MIN;
+  for (int part = 0; part < PartCount(); ++part) {
+    const auto bounds = index < 0 ? nullptr
+                                  : std::dynamic_pointer_cast<parquet::Int64Statistics>(
+                                        metadata->RowGroup(part)->ColumnChunk(index)->statistics());
+    greatest = std::max(greatest, bounds && bounds->HasMinMax() ? bounds->max() : INT64_MAX);
+  }
+  return greatest;
 }
 
 int ParquetReader::PartCount() const { return reader_->num_row_groups(); }

@@ -30,6 +30,8 @@ class ParquetReader final : public RowParts {
   ~ParquetReader() override;
 
   [[nodiscard]] std::shared_ptr<arrow::Schema> Schema() const;
+  /// Of a bigint column, by its statistics. The greatest possible if it has none.
+  [[nodiscard]] std::int64_t Greatest(std::string_view column) const;
   [[nodiscard]] int PartCount() const override;
   void Read(int part, const std::shared_ptr<arrow::Schema>& schema, const BatchSink& sink) override;
 

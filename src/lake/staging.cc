@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <cerrno>
+#include <format>
 #include <map>
 #include <ranges>
 
@@ -84,7 +85,14 @@ Path Staging::Secure(const Path& file) {
   if (path_.is_local()) Sync(file);
   if (path_.is_local() || !file.is_local()) return file;
   Path uploaded = Own(path_ / file.filename());
-  path_.storage().Upload(file.native(), uploaded.native());
+  try {
+    path_.storage().Upload(file.native(), uploaded.native());
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kStorage || !path_.storage().HasFolders() || Exists(path_)) throw;
+    throw Error({.kind = ErrorKind::kConflict,
+                 .cause = std::format("{} is gone, as when another process has taken over this task.", path_.string()),
+                 .remedy = "Run the task in one place only. Nothing was lost."});
+  }
   Remove(file);
   return uploaded;
 }

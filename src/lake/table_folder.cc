@@ -50,8 +50,12 @@ std::optional<Problem> TableFolder::CheckOwnership() const {
                     "Move either, so that files can be renamed between them.");
   const auto stored = ReadIfExists(path_ / kOwnerFile);
   if (!stored) {
-    const auto is_draft = [](const std::string& file) { return file.starts_with('.') && file.ends_with(".tmp"); };
-    if (layout_.is_existing || std::ranges::all_of(ListNames(path_), is_draft)) return std::nullopt;
+    // Some object stores go on listing a folder for a while after its last file is gone.
+    const auto is_leftover = [&](const storage::Entry& entry) {
+      return entry.is_folder ? !Exists(path_ / entry.name)
+                             : entry.name.starts_with('.') && entry.name.ends_with(".tmp");
+    };
+    if (layout_.is_existing || std::ranges::all_of(List(path_), is_leftover)) return std::nullopt;
     return conflict("holds files that Freshet did not write", move_away);
   }
   std::pair<std::string, std::string> lines = absl::StrSplit(*stored, absl::MaxSplits('\n', 1));

@@ -5,8 +5,8 @@
 #include <arrow/api.h>
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "lake/parquet_reader.h"
 
@@ -27,27 +27,40 @@ std::shared_ptr<arrow::Schema> ScannedColumns(const TableSchema& schema, std::ve
   return arrow::schema(std::move(fields));
 }
 
+/// Null if the user has removed it, as they may with old partitions.
+std::unique_ptr<lake::ParquetReader> OpenIfKept(const StoredFile& file) {
+  try {
+    return std::make_unique<lake::ParquetReader>(lake::OpenFile(file.path));
+  } catch (const Error&) {
+    if (lake::Exists(file.path)) throw;
+    return nullptr;
+  }
+}
+
 }  // namespace
 
-std::int64_t LogIndex::LastSequenceOf(const StoredFile& file) const {
-  const auto summary = summaries_.find(file.name);
-  return summary != summaries_.end() ? summary->second.last_sequence : file.last_sequence.value_or(INT64_MAX);
+void LogIndex::Summarise(const std::vector<StoredFile>& files) {
+  auto known = std::exchange(summaries_, {});
+  for (const StoredFile& file : files) {
+    if (summaries_.insert(known.extract(file.name)).inserted) continue;
+    const auto reader = file.last_sequence ? nullptr : OpenIfKept(file);
+    summaries_[file.name].last_sequence = reader ? reader->Greatest(kSequenceField) : file.last_sequence.value_or(0);
+  }
 }
 
 void LogIndex::Scan(const TableSchema& schema, const StoredFile& file,
                     const std::function<void(std::string_view, const Place&)>& visit) {
-  Summary summary;
+  KeySpan span;
   const auto columns = ScannedColumns(schema, {});
-  lake::ParquetReader reader(lake::OpenFile(file.path));
-  for (int part = 0; part < reader.PartCount(); ++part) {
+  const auto reader = OpenIfKept(file);
+  for (int part = 0; reader && part < reader->PartCount(); ++part) {
     std::int32_t place = 0;
-    reader.Read(part, columns, [&](const Batch& rows) {
+    reader->Read(part, columns, [&](const Batch& rows) {
       const Keys keys = EncodeKeys(schema, *rows);
       const auto sequences = ColumnOf<arrow::Int64Array>(*rows, kSequenceField);
       const auto after_images = ColumnOf<arrow::StringArray>(*rows, kAfterImageField);
-      summary.span.Include(*keys, AllRows(*rows));
+      span.Include(*keys, AllRows(*rows));
       for (std::int64_t row = 0; row < keys->length(); ++row) {
-        summary.last_sequence = std::max(summary.last_sequence, sequences->Value(row));
         visit(keys->GetView(row), {.sequence = sequences->Value(row),
                                    .is_after_image = after_images->GetView(row) == "Y",
                                    .file = &file,
@@ -56,11 +69,12 @@ void LogIndex::Scan(const TableSchema& schema, const StoredFile& file,
       }
     });
   }
-  summaries_[file.name] = std::move(summary);
+  summaries_[file.name].span = std::move(span);
 }
 
 std::vector<LogIndex::Place> LogIndex::Locate(const TableSchema& schema, const std::vector<StoredFile>& files,
                                               const std::vector<std::string_view>& keys, bool only_after_images) {
+  Summarise(files);
   std::vector<Place> places(keys.size());
   absl::flat_hash_map<std::string_view, Place*> by_key;
   for (const auto& [key, place] : std::views::zip(keys, places)) by_key[key] = &place;
@@ -70,7 +84,7 @@ std::vector<LogIndex::Place> LogIndex::Locate(const TableSchema& schema, const s
 
   std::vector<std::pair<std::int64_t, const StoredFile*>> newest_first;
   newest_first.reserve(files.size());
-  for (const StoredFile& file : files) newest_first.emplace_back(LastSequenceOf(file), &file);
+  for (const StoredFile& file : files) newest_first.emplace_back(summaries_[file.name].last_sequence, &file);
   std::ranges::sort(newest_first, std::greater());
   std::int64_t best_unsettled = -1;
   for (const auto& [last_sequence, file] : newest_first) {
@@ -81,8 +95,8 @@ std::vector<LogIndex::Place> LogIndex::Locate(const TableSchema& schema, const s
         best_unsettled = -1;
     }
     if (unsettled.empty()) break;
-    const auto summary = summaries_.find(file->name);
-    if (summary != summaries_.end() && summary->second.span.Select(unsettled, key_of).empty()) continue;
+    const auto& span = summaries_[file->name].span;
+    if (span && span->Select(unsettled, key_of).empty()) continue;
     Scan(schema, *file, [&](std::string_view key, const Place& place) {
       const auto wanted = by_key.find(key);
       if (wanted == by_key.end() || (only_after_images && !place.is_after_image)) return;
@@ -133,9 +147,9 @@ void LogIndex::FindCurrent(const TableSchema& schema, const std::vector<StoredFi
   absl::flat_hash_set<std::string> ever_picked;
   std::int64_t last_truncate = -1;
   for (const StoredFile& file : files) {
-    lake::ParquetReader reader(lake::OpenFile(file.path));
-    for (int part = 0; part < reader.PartCount(); ++part) {
-      reader.Read(part, scanned, [&](const Batch& rows) {
+    const auto reader = OpenIfKept(file);
+    for (int part = 0; reader && part < reader->PartCount(); ++part) {
+      reader->Read(part, scanned, [&](const Batch& rows) {
         const auto shards = ColumnOf<arrow::StringArray>(*rows, kSourceTableField);
         const auto is_own = [&](std::int64_t row) { return shard.empty() || shards->GetView(row) == shard; };
         const auto operations = ColumnOf<arrow::StringArray>(*rows, kOperationField);

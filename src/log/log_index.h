@@ -45,7 +45,8 @@ class LogIndex {
  private:
   struct Summary {
     std::int64_t last_sequence = 0;
-    KeySpan span;
+    /// Known once the file has been scanned.
+    std::optional<KeySpan> span{};
   };
 
   struct Place {
@@ -56,7 +57,7 @@ class LogIndex {
     std::int32_t row = 0;
   };
 
-  [[nodiscard]] std::int64_t LastSequenceOf(const StoredFile& file) const;
+  void Summarise(const std::vector<StoredFile>& files);
   std::vector<Place> Locate(const TableSchema& schema, const std::vector<StoredFile>& files,
                             const std::vector<std::string_view>& keys, bool only_after_images);
   void Scan(const TableSchema& schema, const StoredFile& file,

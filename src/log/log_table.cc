@@ -55,8 +55,9 @@ void from_json(const nlohmann::json& json, LogState& state) {
            .unfilled = json.at("unfilled")};
 }
 
-LogWriter& LogTable::Writer() {
+LogWriter& LogTable::Writer(const std::string& source) {
   Begin();
+  unfinished_shards_.insert(source);
   if (!writer_)
     writer_.emplace(options_, location_.layout.partitioning, staging_, std::bind_front(&LogTable::NewFile, this));
   return *writer_;
@@ -65,13 +66,20 @@ LogWriter& LogTable::Writer() {
 void LogTable::FinishFiles() {
   if (writer_) writer_->Finish();
   writer_.reset();
+  unfinished_shards_.clear();
+}
+
+std::vector<StoredFile> LogTable::FilesFor(const std::string& source) {
+  if (unfinished_shards_.contains(source)) FinishFiles();
+  return ListFiles();
 }
 
 void LogTable::Adopt(const TableSchema& schema) {
   FinishFiles();
   Begin();
+  const auto has_key_of = [&](const TableSchema& old) { return IdentitySchema(old)->Equals(*IdentitySchema(schema)); };
+  if (!Version().empty() && !has_key_of(Schema())) index_.Forget();
   Reshape(schema);
-  index_.Forget();
 }
 
 /// With no `operations`, every row's is `otherwise`.
@@ -89,17 +97,17 @@ Batch LogTable::WithImages(const Batch& rows, std::span<const Operation> operati
   return arrow::RecordBatch::Make(Schema().LogSchema(), rows->num_rows(), std::move(columns));
 }
 
-void LogTable::AppendTruncate(const std::string& shard, std::int64_t sequence) {
+void LogTable::AppendTruncate(const std::string& source, std::int64_t sequence) {
   BatchBuilder row(Schema());
   for (const auto& [index, column] : std::views::enumerate(Schema().columns)) {
-    if (column.name == kSourceTableField && !shard.empty()) {
-      row.column(index).AppendBytes(shard);
+    if (column.name == kSourceTableField && location_.layout.is_merged) {
+      row.column(index).AppendBytes(source);
     } else {
       row.column(index).AppendNull();
     }
   }
   row.EndRow(Operation::kTruncate, sequence, Now());
-  Writer().Add(WithImages(row.Finish().rows, {}, Operation::kTruncate), {0});
+  Writer(source).Add(WithImages(row.Finish().rows, {}, Operation::kTruncate), {0});
 }
 
 void LogTable::Replace(const Copy& copy) {
@@ -108,11 +116,11 @@ void LogTable::Replace(const Copy& copy) {
   if (!location_.layout.is_merged) state_.unfilled.clear();
   // A shard that is removed has no numbers of its own. What follows its last row will do.
   std::atomic next = copy.sequence == 0 ? state_.last_sequence : std::max(copy.sequence, state_.copied_through + 1);
-  if (!state_.shards.insert(ShardOf(copy.source)).second) AppendTruncate(ShardOf(copy.source), next++);
+  if (!state_.shards.insert(location_.layout.ShardOf(copy.source)).second) AppendTruncate(copy.source, next++);
   if (copy.scan != nullptr) {
     const bool is_large = copy.scan->EstimateSize().bytes > static_cast<double>(options_.file_bytes);
     const std::size_t lanes = is_large && location_.layout.partitioning.column.empty() ? options_.threads : 1;
-    LogWriter& writer = Writer();
+    LogWriter& writer = Writer(copy.source);
     writer.SpreadWrites(false);
     ParallelFor(copy.scan->SplitCount(), options_.threads, [&](std::size_t split) {
       copy.scan->Read(split, [&](const Batch& rows) {
@@ -134,31 +142,24 @@ void LogTable::Extend(const TableSchema& schema) {
 }
 
 void LogTable::Stage(const std::string& source, std::vector<ChangeBatch> changes) {
-  const auto list_files = [this] {
-    FinishFiles();
-    return ListFiles();
-  };
-  const bool is_whole = CompleteUpdates(
-      Schema(), changes, state_.unfilled, index_, list_files,
-      [this](const Batch& rows) { Writer().Add(WithImages(rows, {}, Operation::kUpdate), AllRows(*rows)); });
-  LogWriter& writer = Writer();
+  const auto list_files = [&] { return FilesFor(source); };
+  const bool is_whole = CompleteUpdates(Schema(), changes, state_.unfilled, index_, list_files, [&](const Batch& rows) {
+    Writer(source).Add(WithImages(rows, {}, Operation::kUpdate), AllRows(*rows));
+  });
+  LogWriter& writer = Writer(source);
   writer.SpreadWrites(true);
   for (ChangeBatch& batch : changes) {
-    const auto* sequences =
-        batch.rows->GetColumnByName(std::string(kSequenceField))->data()->GetValues<std::int64_t>(1);
-    state_.last_sequence =
-        std::max(state_.last_sequence, *std::max_element(sequences, sequences + batch.rows->num_rows()));
+    state_.last_sequence = std::max(state_.last_sequence, LastSequenceOf(*batch.rows));
     writer.Add(WithImages(batch.rows, batch.operations, {}), WholeRows(batch));
     batch = {};
   }
   writer.Pause();
-  if (!is_whole) ThrowStale(source, "had an update that left out a value, of a row that the lake lacks");
+  if (!is_whole) ThrowUnfillable(source);
 }
 
 void LogTable::Find(const std::string& source, const std::vector<std::string>& columns, const Filter& filter,
                     const BatchSink& sink) {
-  FinishFiles();
-  index_.FindCurrent(Schema(), ListFiles(), ShardOf(source), columns, filter, sink);
+  index_.FindCurrent(Schema(), FilesFor(source), location_.layout.ShardOf(source), columns, filter, sink);
 }
 
 }  // namespace freshet::log

@@ -54,13 +54,12 @@ class LogTable : public lake::TableWriter {
   void AbandonFiles() { writer_.reset(); }
 
  private:
-  [[nodiscard]] std::string ShardOf(const std::string& source) const {
-    return location_.layout.is_merged ? source : "";
-  }
-  LogWriter& Writer();
+  LogWriter& Writer(const std::string& source);
+  /// All files that have rows of that source.
+  std::vector<StoredFile> FilesFor(const std::string& source);
   void Adopt(const TableSchema& schema);
   [[nodiscard]] Batch WithImages(const Batch& rows, std::span<const Operation> operations, Operation otherwise) const;
-  void AppendTruncate(const std::string& shard, std::int64_t sequence);
+  void AppendTruncate(const std::string& source, std::int64_t sequence);
 
   lake::TableLocation location_;
   lake::WriterOptions options_;
@@ -68,6 +67,8 @@ class LogTable : public lake::TableWriter {
   LogState state_;
   LogIndex index_;
   std::optional<LogWriter> writer_;
+  /// Those that have rows in the writer.
+  std::set<std::string> unfinished_shards_;
 };
 
 }  // namespace freshet::log

@@ -8,6 +8,11 @@
 
 namespace freshet::log {
 
+std::int64_t LastSequenceOf(const arrow::RecordBatch& rows) {
+  const auto* sequences = rows.GetColumnByName(std::string(kSequenceField))->data()->GetValues<std::int64_t>(1);
+  return *std::max_element(sequences, sequences + rows.num_rows());
+}
+
 void LogWriter::Closer::operator()(OpenFile* file) const {
   std::default_delete<OpenFile>()(file);
   --open_files;
@@ -57,10 +62,7 @@ void LogWriter::WriteRowGroup(Stream& stream, const Batches& rows) {
     stream.file.reset(new_file_(stream.partition).release());
     ++open_files;
   }
-  for (const Batch& batch : rows) {
-    const auto* sequences = batch->GetColumnByName(std::string(kSequenceField))->data()->GetValues<std::int64_t>(1);
-    stream.last_sequence = std::max(stream.last_sequence, *std::max_element(sequences, sequences + batch->num_rows()));
-  }
+  for (const Batch& batch : rows) stream.last_sequence = std::max(stream.last_sequence, LastSequenceOf(*batch));
   stream.file->WriteRowGroup(rows, may_spread_);
   if (std::cmp_greater_equal(stream.file->bytes(), options_.file_bytes) || open_files > kMostOpenFiles) Close(stream);
 }

@@ -13,6 +13,9 @@
 
 namespace freshet::log {
 
+/// The highest `_sequence_id_` of rows, of which there are some.
+std::int64_t LastSequenceOf(const arrow::RecordBatch& rows);
+
 /// One file of a change log, while it is being written to staging.
 class OpenFile {
  public:

@@ -40,13 +40,23 @@ void Emit(const TableSchema& schema, std::span<const PartialRow> rows, const Bat
   }
 }
 
+/// A new copy is followed by the last changes before its snapshot. If one of them takes a row away from its key, the
+/// copy may have another row there.
+bool MayBeAnotherRow(const TableSchema& schema, const PartialRow& update, RowRef stored) {
+  const auto time_of = [](RowRef row) {
+    return row.batch->GetColumnByName(std::string(kExecuteTimeField))->data()->GetValues<std::int64_t>(1)[row.row];
+  };
+  const auto key_of = [&](RowRef row) { return EncodeKeys(schema, *row.batch->Slice(row.row, 1))->GetString(0); };
+  return time_of(stored) > time_of(update.row) && key_of(update.row) != key_of(update.stored_as);
+}
+
 /// Updates by the key of the stored row that they need.
 class NeedyRows {
  public:
   NeedyRows(const TableSchema& schema, std::span<PartialRow> rows) {
     std::map<const arrow::RecordBatch*, Keys> keys_of;
     absl::flat_hash_map<std::string_view, std::size_t> places;
-    std::set<std::string> names{std::string(kOriginalValuesField)};
+    std::set<std::string> names{std::string(kOriginalValuesField), std::string(kExecuteTimeField)};
     for (PartialRow& row : rows) {
       Keys& encoded = keys_of[row.stored_as.batch];
       if (!encoded) encoded = kept_.emplace_back(EncodeKeys(schema, *row.stored_as.batch));
@@ -87,13 +97,16 @@ bool CompleteUpdates(const TableSchema& schema, const std::vector<ChangeBatch>& 
   NeedyRows needy(schema, {rows.begin(), self_contained.begin()});
   const Batch unknown = UnknownRow(schema);
   std::vector<PartialRow> filled;
+  bool is_sure = true;
   const auto fill = [&](std::size_t key, RowRef stored) {
     for (PartialRow& row : needy.Take(key)) {
+      const bool is_in_doubt = MayBeAnotherRow(schema, row, stored);
+      is_sure &= !is_in_doubt;
       for (PartialRow::Cell& cell : row.unsent) {
         if (cell.holder) continue;
         const std::string& name = schema.columns[cell.column].name;
         const bool is_unknown = unfilled.contains(name) && stored.batch->GetColumnByName(name)->IsNull(stored.row);
-        cell.holder = is_unknown ? RowRef{.batch = unknown.get(), .row = 0} : stored;
+        cell.holder = is_unknown || is_in_doubt ? RowRef{.batch = unknown.get(), .row = 0} : stored;
       }
       filled.push_back(std::move(row));
     }
@@ -105,7 +118,7 @@ bool CompleteUpdates(const TableSchema& schema, const std::vector<ChangeBatch>& 
                        });
   for (std::size_t key = 0; key < needy.keys().size(); ++key) fill(key, {.batch = unknown.get(), .row = 0});
   Emit(schema, filled, sink);
-  return filled.empty();
+  return filled.empty() && is_sure;
 }
 
 }  // namespace freshet::log

@@ -97,12 +97,16 @@ void Committer::Stage(const Family& family, Changes changes) {
     return entry.state == State::kStreaming || entry.is_logged;
   };
   if (changes.empty()) return;
-  if (!std::ranges::all_of(family.tables, takes_changes)) {
+  if (is_log_ ? std::ranges::none_of(family.tables, takes_changes)
+              : !std::ranges::all_of(family.tables, takes_changes)) {
     for (const MappedTable& table : family.tables) Outdate(table.source);
     return;
   }
   const auto find = [&](const std::string& source) -> auto& { return target_.Table(source); };
   if (!TryOrOutdate([&] { family.Expand(changes, find, budget_); })) return;
+  for (const MappedTable& table : family.tables) {
+    if (!takes_changes(table)) changes.erase(table.source);
+  }
   Count(changes, checkpoint_.progress);
   for (auto& [source, batches] : changes) {
     if (!TryOrOutdate([&] { find(source).Stage(source, std::move(batches)); })) return;

@@ -186,6 +186,7 @@ void Copier::Settle(Job& job, Progress& progress) {
     spdlog::info("Copied {}: {} row{}", source, rows.load(), rows == 1 ? "" : "s");
     if (!job.lent.empty()) target_.TakeBack(source);
     table.copied += rows;
+    table.has_arrived = false;
     table.is_logged = table.layout.is_log && !job.is_outdated;
     table.state = job.is_outdated ? State::kWaiting : State::kStreaming;
     table.watermark = job.is_outdated ? std::max(table.watermark, options_.watermark) : std::nullopt;

@@ -19,8 +19,15 @@ bool Family::Matches(const Family& other) const {
 
 std::vector<MappedTable> Family::Inputs() const {
   std::vector<MappedTable> inputs = tables;
-  for (const Cascade& cascade : cascades)
+  for (const Cascade& cascade : cascades) {
+    const auto child = std::ranges::find(tables, cascade.child, &MappedTable::source);
+    const auto is_left_out = [&](const Column& column) {
+      return std::ranges::contains(cascade.child_columns, column.Origin()) && !child->schema.Find(column.name);
+    };
+    // Such values must not be spilled, and are of no use. The source then asks for a new copy itself.
+    if (child != tables.end() && std::ranges::any_of(child->decoded.columns, is_left_out)) continue;
     inputs.push_back({.source = cascade.name, .target = {}, .schema = cascade.referenced});
+  }
   return inputs;
 }
 

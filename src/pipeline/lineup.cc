@@ -10,6 +10,7 @@
 
 #include "pipeline/table_events.h"
 #include "task/declaration.h"
+#include "task/exclusions.h"
 #include "task/selection.h"
 #include "task/shape.h"
 #include "task/unite.h"
@@ -61,11 +62,19 @@ class Arranger {
     return given_.task.ddl[ChangeKind::kCreateTable] == Policy::kApply;
   }
 
+  /// Whether the task file may have a new slip, which should not cost a table its place in the stream.
+  [[nodiscard]] bool IsMismapped(const PlannedTable& table) const {
+    const auto entry = progress_.tables.find(table.mapping.source);
+    return given_.is_start && !table.is_unmirrorable && entry != progress_.tables.end() &&
+           entry->second.state == State::kStreaming;
+  }
+
   /// Throws the first table's problem, after logging the others'.
   void RequireMirrorable(const Plan& plan) const {
     std::optional<Problem> first;
     for (const PlannedTable& table : plan.tables) {
-      if (!table.problem || !(is_fresh_start_ || (table.is_newly_selected && IsJoining(table)))) continue;
+      if (!table.problem || !(is_fresh_start_ || IsMismapped(table) || (table.is_newly_selected && IsJoining(table))))
+        continue;
       if (first) spdlog::error("{} {}", table.problem->cause, table.problem->remedy);
       if (!first) first = table.problem;
     }
@@ -164,7 +173,7 @@ class Arranger {
     const std::optional<TableSchema>& held = sharers[0].held.shape;
     Unite(
         sharers | std::views::transform([](Opened& table) { return &table.mapping; }) | std::ranges::to<std::vector>(),
-        layout, held);
+        first, held);
     TableSchema shape = sharers[0].mapping.schema;
     const bool can_extend = layout.is_log || layout.is_merged || (held && shape.Covers(*held));
     bool takes_changes = false;
@@ -174,7 +183,7 @@ class Arranger {
       if (!table.planned->mapping.schema.columns.empty()) {
         const std::string settings = SettingsDigest(*table.planned, table.mapping);
         table.needs_copy |= std::exchange(entry.settings, settings) != settings;
-        entry.excluded = table.planned->settings.exclude_columns | std::ranges::to<std::set>();
+        NoteExclusions(table.planned->settings, entry.exclusions);
       }
       if (entry.state == State::kStreaming && (table.needs_copy || !can_extend))
         progress_.HoldBack(entry, State::kWaiting);
@@ -222,12 +231,15 @@ class Arranger {
       Cancel(source);
       progress_.HoldBack(progress_.tables.at(source), State::kWaiting);
     }
-    const bool is_logged =
-        std::ranges::all_of(sources, [&](const std::string& source) { return progress_.tables.at(source).is_logged; });
+    Family logged = family;
+    const auto is_unlogged = [&](const std::string& source) {
+      return !std::ranges::contains(sources, source) || !progress_.tables.at(source).is_logged;
+    };
+    std::erase_if(logged.tables, [&](const MappedTable& table) { return is_unlogged(table.source); });
+    std::erase_if(logged.cascades, [&](const Cascade& cascade) { return is_unlogged(cascade.child); });
     if (std::ranges::none_of(sources, [&](const std::string& source) { return unsettled_.contains(source); }))
-      (is_logged ? lineup_.logging : lineup_.waiting).push_back(family);
-    for (const std::string& source : sources) progress_.tables.at(source).is_logged = is_logged;
-    if (is_logged) lineup_.followed.push_back(std::move(family));
+      (logged.tables.empty() ? lineup_.waiting : lineup_.logging).push_back(std::move(family));
+    if (!logged.tables.empty()) lineup_.followed.push_back(std::move(logged));
   }
 
   const Lineup::Circumstances& given_;

@@ -20,6 +20,8 @@ struct Lineup {
     const std::set<std::string>& stale;
     const std::set<std::string>& resynced;
     bool retries_failed;
+    /// The task file has just been read.
+    bool is_start;
   };
 
   /// Those that take changes, in the target or in the copier.

@@ -85,6 +85,8 @@ class Supervisor {
 
   void RunSession() {
     is_mapped_ = false;
+    // A successor has moved the source on, which would look like a gap in its log.
+    target_.RequireNoSuccessor();
     target_.DiscardAll();
     if (copier_) copier_->Withdraw();
     RetireCopier();
@@ -127,7 +129,10 @@ class Supervisor {
   Lineup MapTables(Source& source, Roster& roster) {
     Checkpoint checkpoint = target_.Committed();
     const SourceCatalog catalog = source.Resume(checkpoint.position, roster);
-    for (const TableEvent& event : roster.TakeEvents()) Apply(event, checkpoint.progress);
+    for (const TableEvent& event : roster.TakeEvents()) {
+      Apply(event, checkpoint.progress);
+      if (event.is_stale && copier_) copier_->Outdate(event.table);
+    }
     const Plan plan = MakePlan(task_, catalog, checkpoint, &survey_);
     for (const std::string& warning : plan.warnings) {
       if (warnings_.insert(warning).second) spdlog::warn("{}", warning);
@@ -147,10 +152,12 @@ class Supervisor {
                             .copier = copier_.get(),
                             .stale = stale_,
                             .resynced = resynced,
-                            .retries_failed = retries_failed},
+                            .retries_failed = retries_failed,
+                            .is_start = !has_mapped_},
                            checkpoint);
     checkpoint.position = source.CurrentPosition();
     target_.Commit(std::move(checkpoint));
+    has_mapped_ = true;
     stale_.clear();
     if (retries_failed) pacing_.NoteRetry();
     if (!requests.empty()) pacing_.Hasten();
@@ -273,6 +280,7 @@ class Supervisor {
   std::stop_source stop_;
   Backoff backoff_;
   bool has_connected_ = false;
+  bool has_mapped_ = false;
   int fruitless_replans_ = 0;
   /// Tables found to need a copy. After a restart the same log finds them again.
   std::set<std::string> stale_;

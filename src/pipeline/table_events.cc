@@ -1,5 +1,7 @@
 #include "pipeline/table_events.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -22,6 +24,7 @@ TableProgress& Arrive(const std::string& source, Progress& progress) {
   TableProgress& table = progress.tables[source];
   progress.HoldBack(table, State::kWaiting);
   table.is_to_remove = table.is_logged = false;
+  table.has_arrived = true;
   table.renamed_to.clear();
   table.ignored_columns = {};
   return table;
@@ -99,6 +102,15 @@ bool ChangeColumns(const TableEvent& event, IgnoredColumns& columns) {
   return has_displaced;
 }
 
+void FollowExclusion(const SchemaChange& change, Exclusions& exclusions) {
+  const std::string column = absl::AsciiStrToLower(change.column);
+  if (!exclusions.present.contains(column) && !exclusions.renamed.contains(column)) return;
+  if (change.kind == kRenameColumn) exclusions.renamed.insert(absl::AsciiStrToLower(change.new_name));
+  if (change.kind != kDropColumn) return;
+  exclusions.renamed.erase(column);
+  exclusions.dropped.insert(column);
+}
+
 }  // namespace
 
 void Apply(const TableEvent& event, Progress& progress) {
@@ -108,6 +120,8 @@ void Apply(const TableEvent& event, Progress& progress) {
   if (found == progress.tables.end()) return;
   TableProgress& table = found->second;
   for (const SchemaChange& change : event.ignored) NoteIgnored(change, table);
+  for (const SchemaChange& change : std::array{event.applied, event.ignored} | std::views::join)
+    FollowExclusion(change, table.exclusions);
   const bool is_stale = ChangeColumns(event, table.ignored_columns) || event.is_stale;
   if (is_stale && table.state == State::kStreaming) progress.HoldBack(table, State::kWaiting);
 }

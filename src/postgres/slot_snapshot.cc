@@ -21,7 +21,7 @@ SlotSnapshot::SlotSnapshot(Connection& control, const Setup& setup, const Catalo
   for (const std::string& name : attachment.copied) {
     const LiveTable* found = catalog.Find(planned.tables.at(name).table);
     if (found == nullptr || !found->table.HasShapeOf(planned.tables.at(name).table) || found->description.problem)
-      ThrowStale(name, "changed just before its copy");
+      attachment.ThrowChanged(name);
     tables_.insert(catalog.tables.extract(name));
   }
   for (const auto& [name, live] : tables_) {

@@ -179,7 +179,8 @@ Watch::Outcome Watch::CompareColumns(Table& known, const LiveTable& live, bool a
   const bool may_have_been_unlogged =
       changes.empty() && now.is_implicit_member && before.filenode != now.filenode && before.filenode != 0;
   std::optional<std::string> reason;
-  const bool goes_on = roster_.keeps_history() && known.is_followed() && !live.description.problem;
+  const bool goes_on = roster_.keeps_history() && known.is_followed();
+  if (goes_on && live.description.problem) throw Error(*live.description.problem);
   if (abandoned_.erase(known.oid) > 0) reason = "had another name for a while";
   if (known.is_followed()) {
     reason = FindHiddenChange(control_, known, live.table, MayRewritePartitions(known, live.table, changes));

@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <set>
 
 #include "core/parallel.h"
 #include "task/locations.h"
@@ -22,6 +23,7 @@ class Binding {
   void Add(PlannedTable& table) { tables_.push_back(&table); }
   void Remember(const TableProgress& entry) {
     if (entry_ == nullptr || entry.state == State::kStreaming) entry_ = &entry;
+    if (entry.existing) left_out_.insert_range(entry.existing->left_out);
   }
 
   /// Whether it is known, with no look at the target, to be one that the task created.
@@ -39,6 +41,7 @@ class Binding {
       table.problem = error.problem();
     }
     for (PlannedTable* shard : tables_ | std::views::drop(1)) {
+      shard->knows_left_out = table.knows_left_out;
       std::tie(shard->layout, shard->creation, shard->existing, shard->is_ours, shard->problem, shard->doubt) =
           std::tie(table.layout, table.creation, table.existing, table.is_ours, table.problem, table.doubt);
     }
@@ -62,9 +65,8 @@ class Binding {
   }
 
   /// The metastore's word goes first, then the task file's, then what was found before.
-  std::optional<TableDefinition> ChooseDefinition(const Survey::Declared& declared) const {
+  std::optional<TableDefinition> ChooseDefinition(const Survey::Declared& declared, const ExistingTable* before) const {
     PlannedTable& table = first();
-    const bool was_existing = entry_ != nullptr && entry_->existing;
     table.creation = Creation::kExisting;
     if (const auto found = declared.tables.find(name());
         found != declared.tables.end() && found->second.owner != task_.name) {
@@ -72,11 +74,10 @@ class Binding {
       if (table.settings.create_sql) table.notes.emplace_back("It exists already, so create_sql is not used.");
       return found->second;
     }
-    if (table.settings.create_sql && !(declared.trouble && was_existing)) {
-      table.creation = Creation::kCustom;
-      return table.settings.create_sql;
-    }
-    return was_existing ? std::optional(entry_->existing->definition) : std::nullopt;
+    if (before != nullptr && !before->is_custom) return before->definition;
+    table.creation = Creation::kCustom;
+    if (table.settings.create_sql || before == nullptr) return table.settings.create_sql;
+    return before->definition;
   }
 
   void Locate(const TableDefinition& definition) const {
@@ -118,7 +119,13 @@ class Binding {
   void Bind(const Survey::Declared& declared) const {
     PlannedTable& table = first();
     TableLayout& layout = table.layout;
-    std::optional<TableDefinition> definition = ChooseDefinition(declared);
+    // What it was before counts for as long as the folder is the one that we wrote.
+    const bool is_established = entry_ != nullptr && survey_.Inspect(name(), entry_->layout).has_owner;
+    const bool is_remembered = (is_established || (entry_ != nullptr && declared.trouble)) && entry_->existing;
+    const ExistingTable* before = is_remembered ? &entry_->existing.value() : nullptr;
+    const bool stays_automatic = is_established && before == nullptr && !table.settings.create_sql;
+    auto definition = stays_automatic ? std::nullopt : ChooseDefinition(declared, before);
+    table.knows_left_out = is_established && before != nullptr;
     if (definition) {
       RequireWritable(*definition);
       Locate(*definition);
@@ -143,16 +150,19 @@ class Binding {
       table.creation = Creation::kAutomatic;
       return;
     }
-    const bool was_existing = table.is_ours && entry_ != nullptr && entry_->existing;
-    if (was_existing && definition->key.empty()) definition->key = entry_->existing->definition.key;
-    layout.format = was_existing && table.creation == Creation::kExisting ? entry_->layout.format : definition->format;
-    table.existing = {.definition = *std::move(definition)};
+    if (table.knows_left_out && definition->key.empty()) definition->key = before->definition.key;
+    layout.format =
+        table.knows_left_out && table.creation == Creation::kExisting ? entry_->layout.format : definition->format;
+    table.existing = {.definition = *std::move(definition), .is_custom = table.creation == Creation::kCustom};
+    if (table.knows_left_out) table.existing->left_out = left_out_;
   }
 
   const Task& task_;
   Survey& survey_;
   std::vector<PlannedTable*> tables_;
   const TableProgress* entry_ = nullptr;
+  /// By any of its shards.
+  std::set<std::string> left_out_;
 };
 
 void RefuseSharedFolders(std::vector<PlannedTable>& tables, const Task& task) {
@@ -191,13 +201,6 @@ void FindExistingTables(std::vector<PlannedTable>& tables, const Task& task, con
   ParallelFor(all.size(), std::min(in_doubt.size(), kLooksAtOnce),
               [&](std::size_t index) { all[index]->Settle(declared); });
   RefuseSharedFolders(tables, task);
-
-  for (PlannedTable& table : tables) {
-    const auto entry = progress.tables.find(table.mapping.source);
-    table.knows_left_out = table.existing && table.is_ours && entry != progress.tables.end() &&
-                           entry->second.existing && entry->second.target == table.mapping.target;
-    if (table.knows_left_out) table.existing->left_out = entry->second.existing->left_out;
-  }
 }
 
 }  // namespace freshet

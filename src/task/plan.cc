@@ -1,16 +1,17 @@
 #include "task/plan.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
 #include <algorithm>
 #include <format>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 #include <utility>
 
 #include "task/declaration.h"
+#include "task/exclusions.h"
 #include "task/existing_tables.h"
 #include "task/naming.h"
 #include "task/selection.h"
@@ -33,6 +34,7 @@ PlannedTable PlanTable(const SourceTable& table, const TableNamer::Result& targe
       .is_followed = table.is_followed,
       .is_unsettled = table.is_unsettled,
       .problem = table.problem ? table.problem : target.problem,
+      .is_unmirrorable = table.problem.has_value(),
       .notes = table.notes};
   planned.layout.is_merged = planned.mapping.is_shard = target.merge != nullptr;
   planned.has_unfit_name = !table.problem && target.problem && target.merge == nullptr;
@@ -58,7 +60,8 @@ void ShareSettings(const TableSettings& shared, const std::vector<PlannedTable*>
     const auto entry = progress.tables.find(shard->mapping.source);
     for (const std::string& column : shared.exclude_columns) {
       // If it had the column, that may now go by another name.
-      if (concerns(*shard, column) || (entry != progress.tables.end() && entry->second.excluded.contains(column)))
+      if (concerns(*shard, column) ||
+          (entry != progress.tables.end() && entry->second.exclusions.present.contains(absl::AsciiStrToLower(column))))
         own.exclude_columns.push_back(column);
     }
     const auto is_relevant = std::views::filter([&](const auto& item) { return concerns(*shard, item.first); });
@@ -66,27 +69,19 @@ void ShareSettings(const TableSettings& shared, const std::vector<PlannedTable*>
     own.rename_columns.insert_range(shared.rename_columns | is_relevant);
     if (own.key.empty()) own.key = shared.key;
     if (!own.fields) own.fields = shared.fields;
+    if (own.partition || own.create_sql || own.adopt)
+      shard->notes.emplace_back("Only the settings of its merged table decide partition, create_sql and adopt.");
     own.partition = shared.partition;
     own.create_sql = shared.create_sql;
     own.adopt = shared.adopt;
   }
 }
 
-/// A rename must not take a table out of reach of the settings that keep columns out of the lake.
-void GuardRenamedExclusions(std::vector<PlannedTable>& tables, const std::vector<const TableSettings*>& settings,
-                            const Progress& progress) {
-  for (const auto& [former, entry] : progress.tables) {
-    if (entry.excluded.empty() || entry.renamed_to.empty()) continue;
-    for (auto [table, own] : std::views::zip(tables, settings)) {
-      if (table.mapping.source != entry.renamed_to || own != nullptr || !table.settings.exclude_columns.empty())
-        continue;
-      AddProblem(table, TableProblem(std::format("Table {} was renamed from {}, whose settings exclude columns.",
-                                                 entry.renamed_to, former),
-                                     std::format("Give it settings, as in `tables: {{{}: {{exclude_columns: {}}}}}`.",
-                                                 nlohmann::json(entry.renamed_to).dump(),
-                                                 nlohmann::json(entry.excluded).dump())));
-    }
-  }
+void Assign(const TableSettings*& slot, const TableSettings& settings, const TableName& table) {
+  if (std::exchange(slot, &settings) == nullptr) return;
+  throw Error({.kind = ErrorKind::kUsage,
+               .cause = std::format("`tables` has two entries for {}.", table.Qualified()),
+               .remedy = "Put its settings in one."});
 }
 
 /// Names the tables, and gives each its settings.
@@ -99,16 +94,12 @@ Plan PlaceTables(const Task& task, const SourceCatalog& catalog, const std::vect
   for (const auto& [written, its_settings] : task.tables) {
     const auto found = finder.Find(written);
     if (found.empty()) unused.insert(written);
-    for (const std::size_t index : found) {
-      if (std::exchange(settings[index], &its_settings) == nullptr) continue;
-      throw Error({.kind = ErrorKind::kUsage,
-                   .cause = std::format("`tables` has two entries for {}.", names[index].Qualified()),
-                   .remedy = "Put its settings in one."});
-    }
+    for (const std::size_t index : found) Assign(settings[index], its_settings, names[index]);
   }
   const TableNamer namer(task.target, catalog);
   for (const auto& [table, own] : std::views::zip(catalog.tables, settings)) {
     plan.tables.push_back(PlanTable(table, namer.NameFor(table.name, own == nullptr ? TableName() : own->target)));
+    plan.tables.back().has_settings = own != nullptr;
     if (own != nullptr) plan.tables.back().settings = *own;
   }
   std::map<TableName, std::vector<PlannedTable*>> merged;
@@ -116,12 +107,15 @@ Plan PlaceTables(const Task& task, const SourceCatalog& catalog, const std::vect
     if (table.layout.is_merged) merged[table.mapping.target].push_back(&table);
   }
   for (const auto& [target, shards] : merged) {
-    const auto shared =
-        std::ranges::find_if(task.tables, [&](const auto& item) { return NamesTarget(item.first, target); });
-    if (shared != task.tables.end()) unused.erase(shared->first);
-    ShareSettings(shared == task.tables.end() ? TableSettings() : shared->second, shards, progress);
+    const TableSettings* shared = nullptr;
+    for (const auto& [written, its_settings] : task.tables) {
+      if (!NamesTarget(written, target)) continue;
+      Assign(shared, its_settings, target);
+      unused.erase(written);
+    }
+    for (PlannedTable* shard : shards) shard->has_settings |= shared != nullptr;
+    ShareSettings(shared == nullptr ? TableSettings() : *shared, shards, progress);
   }
-  GuardRenamedExclusions(plan.tables, settings, progress);
   for (const std::string& written : unused)
     plan.warnings.push_back(std::format("`tables` has settings for {}, which is not selected.", written));
 
@@ -180,7 +174,7 @@ void ResolveClashes(std::vector<PlannedTable>& tables, const Progress& progress,
 
 /// Tries each table's settings, and settles its partition column.
 void TryShapes(std::vector<PlannedTable>& tables, const Progress& progress) {
-  std::map<TableName, std::pair<std::string, std::vector<std::string>>> first_keys;
+  std::map<TableName, std::pair<const PlannedTable*, std::vector<std::string>>> first_shards;
   for (PlannedTable& table : tables) {
     if (table.problem || table.mapping.schema.columns.empty()) continue;
     const auto entry = progress.tables.find(table.mapping.source);
@@ -190,14 +184,18 @@ void TryShapes(std::vector<PlannedTable>& tables, const Progress& progress) {
       if (shaped.schema.key.empty()) table.notes.emplace_back("It has no key, so its rows form a multiset.");
       if (!table.layout.is_merged) continue;
       const auto& [first, key] =
-          first_keys.try_emplace(shaped.target, shaped.source, shaped.schema.KeyNames()).first->second;
+          first_shards.try_emplace(shaped.target, &table, shaped.schema.KeyNames()).first->second;
       if (key == shaped.schema.KeyNames()) continue;
-      table.problem =
-          TableProblem(std::format("Tables {} and {} are merged, but have different keys.", first, shaped.source),
-                       "Choose one for all of them with `key` under `tables`.");
+      table.problem = TableProblem(
+          std::format("Tables {} and {} are merged, but have different keys.", first->mapping.source, shaped.source),
+          "Choose one for all of them with `key` under `tables`.");
     } catch (const Error& error) {
       table.problem = error.problem();
     }
+  }
+  for (PlannedTable& table : tables) {
+    if (const auto first = first_shards.find(table.mapping.target); first != first_shards.end())
+      table.layout.partitioning = first->second.first->layout.partitioning;
   }
 }
 
@@ -231,10 +229,10 @@ Plan MakePlan(const Task& task, const SourceCatalog& catalog, const Checkpoint& 
   Plan plan = PlaceTables(task, catalog, names, stored.progress);
   ResolveClashes(plan.tables, stored.progress, task.target.metastore.has_value());
   if (survey != nullptr) FindExistingTables(plan.tables, task, stored.progress, *survey);
-  TryShapes(plan.tables, stored.progress);
-
   const auto before = ParseSelection(stored.selection);
   MarkNewlySelected(plan.tables, names, catalog.default_schema, task.source.selection, before);
+  GuardExclusions(plan.tables, stored.progress);
+  TryShapes(plan.tables, stored.progress);
   for (const auto& [written, problem] : catalog.unresolved) {
     // A name that matched when the task last ran is a table that has since been dropped.
     if (!before || !std::ranges::contains(before->tables, written))

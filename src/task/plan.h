@@ -22,6 +22,8 @@ struct PlannedTable {
   std::optional<std::vector<std::string>> identity{};
   /// With the task's own fields and partitioning where it has none.
   TableSettings settings{};
+  /// Whether the task file has an entry for it, or for the table that it is merged into.
+  bool has_settings = false;
   TableLayout layout{};
   Creation creation = Creation::kAutomatic;
   /// Set unless it is automatic.
@@ -38,6 +40,8 @@ struct PlannedTable {
   bool is_newly_selected = false;
   /// Why the table cannot be mirrored.
   std::optional<Problem> problem{};
+  /// Whether that lies with the source, rather than with its mapping.
+  bool is_unmirrorable = false;
   /// What could not be found out. The table is planned as if the answer were no.
   std::optional<Problem> doubt{};
   std::vector<std::string> notes{};

@@ -95,7 +95,7 @@ class Reporter {
       shaped.push_back(Shape(*planned, entry == nullptr ? IgnoredColumns() : entry->ignored_columns, held));
     }
     Unite(shaped | std::views::transform([](MappedTable& table) { return &table; }) | std::ranges::to<std::vector>(),
-          sharers[0].first->layout, held);
+          *sharers[0].first, held);
     const std::string ddl = DdlOf(task_, *sharers[0].first, shaped[0].schema);
     for (const auto& [sharer, table] : std::views::zip(sharers, shaped)) {
       const auto& [planned, row] = sharer;
@@ -124,7 +124,8 @@ class Reporter {
     if (entry == nullptr || !entry->IsMirrored()) return;
     for (const std::string& change : entry->ignored) row.notes.push_back(std::format("Ignored: {}.", change));
     if (entry->state == State::kFailed) SetStatus(row, PlanStatus::kAbnormal, entry->error, entry->remedy);
-    if (held && (!held->Matches(table.schema) || entry->settings != SettingsDigest(planned, table))) {
+    const bool has_moved = !entry->target.table.empty() && entry->target != table.target;
+    if (has_moved || (held && (!held->Matches(table.schema) || entry->settings != SettingsDigest(planned, table)))) {
       SetStatus(row, PlanStatus::kIncomplete, "The source or the task file has changed it since it was last mirrored.",
                 "Run the task, or start it again, to bring the target up to date.");
     }

@@ -46,6 +46,7 @@ class Shaper {
 
   /// Those that the existing table lacks.
   [[nodiscard]] const std::set<std::string>& left_out() const { return left_out_; }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   [[noreturn]] void Fail(const std::string& what, const std::string& fix) const {
@@ -60,10 +61,19 @@ class Shaper {
                                    ", ")));
   }
 
+  /// The two names differ once a rename has been ignored.
+  [[nodiscard]] std::optional<std::size_t> IndexOf(const std::string& written) const {
+    if (const auto index = FindWritten(table_.schema, written)) return index;
+    const auto decoded = FindWritten(table_.decoded, written);
+    return decoded ? table_.schema.Find(table_.decoded.columns[*decoded].name) : std::nullopt;
+  }
+
   /// Null for a column that has been excluded, or dropped since the setting worked.
   Column* Find(const std::string& written, std::string_view setting) {
-    if (const auto index = FindWritten(table_.schema, written)) return &columns_[*index];
-    if (!planned_.is_ours && !FindWritten(planned_.mapping.schema, written)) FailUnknown(written, setting);
+    if (const auto index = IndexOf(written)) return &columns_[*index];
+    if (FindWritten(planned_.mapping.schema, written)) return nullptr;
+    if (!planned_.is_ours) FailUnknown(written, setting);
+    notes_.push_back(std::format("It has no column {}, which its `{}` names.", written, setting));
     return nullptr;
   }
 
@@ -82,7 +92,7 @@ class Shaper {
   void ChooseKey(const std::vector<std::string>& written, std::string_view setting) {
     key_.clear();
     for (const std::string& name : written) {
-      const auto index = FindWritten(table_.schema, name);
+      const auto index = IndexOf(name);
       if (!index) FailUnknown(name, setting);
       const std::string& column = columns_[*index].source_name;
       if (!std::ranges::contains(key_, column)) key_.push_back(column);
@@ -95,7 +105,7 @@ class Shaper {
   /// A name that matches nothing may be a column that was renamed, so it is never passed over.
   void Exclude() {
     for (const std::string& written : settings_.exclude_columns) {
-      const auto index = FindWritten(table_.schema, written);
+      const auto index = IndexOf(written);
       if (!index && !FindWritten(planned_.mapping.schema, written)) FailUnknown(written, "exclude_columns");
       if (index) LeaveOut(columns_[*index], "which cannot be excluded", "Choose another `key`.");
     }
@@ -146,7 +156,14 @@ class Shaper {
       const auto index = table_.schema.Find(name);
       if (name != kSourceTableField) names.push_back(index ? columns_[*index].source_name : name);
     }
+    const std::vector<std::string> own = key_;
     ChooseKey(names, "target's record key");
+    if (planned_.creation == Creation::kCustom ||
+        std::ranges::all_of(own, [&](const auto& name) { return std::ranges::contains(key_, name); }))
+      return;
+    Fail(std::format("has the key ({}), so rows may share its target's record key ({})", absl::StrJoin(own, ", "),
+                     absl::StrJoin(key_, ", ")),
+         "Choose either with `key`.");
   }
 
   void Match(const ExistingTable& existing) {
@@ -198,6 +215,7 @@ class Shaper {
   /// By the source's names.
   std::vector<std::string> key_;
   std::set<std::string> left_out_;
+  std::vector<std::string> notes_;
 };
 
 void SettlePartitionColumn(Partitioning& partitioning, const MappedTable& table) {
@@ -239,6 +257,7 @@ MappedTable SettleShape(PlannedTable& table, const IgnoredColumns& ignored) {
   Shaper shaper(table, KeepShape(table.mapping, ignored, std::nullopt));
   MappedTable shaped = shaper.Run();
   if (table.existing) table.existing->left_out = shaper.left_out();
+  table.notes.append_range(shaper.notes());
   SettlePartitionColumn(table.layout.partitioning, shaped);
   return shaped;
 }

@@ -13,7 +13,12 @@
 namespace freshet {
 namespace {
 
-std::vector<Column> UnionOf(const std::vector<MappedTable*>& tables) {
+void Widen(Column& column, std::shared_ptr<arrow::DataType> type) {
+  if (!column.type->Equals(*type)) column.narrowed.clear();
+  column.type = std::move(type);
+}
+
+TableSchema UnionOf(const std::vector<MappedTable*>& tables) {
   TableSchema all;
   for (const MappedTable* table : tables) {
     for (const Column& column : table->schema.columns) {
@@ -23,25 +28,26 @@ std::vector<Column> UnionOf(const std::vector<MappedTable*>& tables) {
         continue;
       }
       Column& shared = all.columns[*known];
-      shared.type = CommonType(shared.type, column.type);
+      Widen(shared, CommonType(shared.type, column.type));
       if (shared.narrowed != column.narrowed) shared.narrowed.clear();
     }
   }
-  return all.columns;
+  return all;
 }
 
 /// A log's old files cannot change type, so a column that outgrows its type goes on under another name.
-Column ContinueInLog(Column column, const TableSchema& held) {
+Column ContinueInLog(Column column, const TableSchema& wanted, const TableSchema& held) {
   for (const std::string first = column.name; const auto index = held.Find(column.name);) {
     const Column& old = held.columns[*index];
     if (old.type->Equals(*column.type)) break;
     if (AlwaysFits(column, old)) {
-      column.type = old.type;
+      Widen(column, old.type);
       break;
     }
     std::string type = SqlTypeName(*column.type);
     RE2::GlobalReplace(&type, "[^a-z0-9]+", "_");
     column.name += "_" + type.substr(0, type.find_last_not_of('_') + 1);
+    while (wanted.Find(column.name)) column.name += '_';
     column.succeeds = first;
   }
   return column;
@@ -61,7 +67,8 @@ void TakeShape(MappedTable& table, const TableSchema& shape, const std::map<std:
 
 }  // namespace
 
-void Unite(const std::vector<MappedTable*>& tables, const TableLayout& layout, const std::optional<TableSchema>& held) {
+void Unite(const std::vector<MappedTable*>& tables, const PlannedTable& first, const std::optional<TableSchema>& held) {
+  const TableLayout& layout = first.layout;
   if (!layout.is_merged && !layout.is_log) return;
   const auto settled =
       std::ranges::find_if(tables, [](const MappedTable* table) { return !table->schema.columns.empty(); });
@@ -70,8 +77,13 @@ void Unite(const std::vector<MappedTable*>& tables, const TableLayout& layout, c
   TableSchema shape{.columns = held ? held->columns : std::vector<Column>(), .key = {}};
   for (Column& column : shape.columns) column.is_retired = true;
   std::map<std::string, std::string> new_names;
-  for (const Column& wanted : UnionOf(tables)) {
-    Column column = layout.is_log && held ? ContinueInLog(wanted, *held) : wanted;
+  const TableSchema all = UnionOf(tables);
+  for (const Column& wanted : all.columns) {
+    // Whoever alters their own Hive table answers for its old files.
+    const bool is_declared =
+        first.creation == Creation::kExisting && layout.format == TableFormat::kHive &&
+        std::ranges::contains(first.existing.value().definition.columns, wanted.name, &DeclaredColumn::name);
+    Column column = layout.is_log && held && !is_declared ? ContinueInLog(wanted, all, *held) : wanted;
     new_names[wanted.name] = column.name;
     const auto index = shape.Find(column.name);
     if (!index) {
@@ -79,7 +91,7 @@ void Unite(const std::vector<MappedTable*>& tables, const TableLayout& layout, c
       continue;
     }
     Column& old = shape.columns[*index];
-    column.type = CommonType(old.type, column.type);
+    if (!is_declared) Widen(column, CommonType(old.type, column.type));
     column.source_name = old.source_name;
     old = std::move(column);
   }

@@ -72,8 +72,7 @@ TableSnapshot::TableSnapshot(Connection& control, Catalog& catalog, const Task& 
 
   // A definition that is the same before and after the window holds at its end.
   for (const auto& [key, table] : tables) {
-    if (catalog.Read(table.name).create_table != planned.at(key).create_table)
-      ThrowStale(key, "changed just before its copy");
+    if (catalog.Read(table.name).create_table != planned.at(key).create_table) attachment.ThrowChanged(key);
   }
   if (starts_log_ && start == SourceSettings::Start::kPosition) {
     StartAt(control, task.source.start_position, position);
@@ -91,6 +90,9 @@ TableSnapshot::TableSnapshot(Connection& control, Catalog& catalog, const Task& 
     if (attachment.followed.contains(key) && !table.definition.value().Key().empty()) {
       const Table& known = position.tables.at(key);
       std::tie(table.since, table.settled, table.is_blurred) = std::tie(known.since, known.settled, known.is_blurred);
+      // Unlike a change that names its row, a cascade cannot be repeated on top of the copy.
+      if (!table.definition->foreign_keys.empty())
+        std::tie(table.settled, table.is_blurred) = std::pair(window.settled, true);
     } else {
       std::tie(table.since, table.settled, table.is_blurred) = std::tie(window.since.place, window.settled, is_blurred);
     }
