@@ -460,9 +460,9 @@ def test_hive_starts_a_new_file_past_file_size(db, task):
     db.execute("CREATE TABLE t (id int PRIMARY KEY, body text)")
     task.configure(target={"file_size": "256KiB", "partition": "none"})
     with mirrored(task, "stopped"):
-        db.execute("INSERT INTO t SELECT n, md5(n::text) FROM generate_series(1, 40000) n")
+        db.execute("INSERT INTO t SELECT n, md5(n::text) FROM generate_series(1, 150000) n")
     assert len(visible_files(task.path("t"))) > 1
-    assert_logs(task, "t")
+    assert read_log(task.path("t"))["id"].to_pylist() == list(range(1, 150_001))
 
 
 @only_hudi
