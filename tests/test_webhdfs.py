@@ -4,6 +4,7 @@ import getpass
 
 import pytest
 
+from tests.harness.change_log import assert_logs, write_logs
 from tests.harness.hdfs import USER, Hdfs, HdfsLake
 from tests.harness.http_relay import Answer
 from tests.harness.kerberos import Kerberos
@@ -94,18 +95,21 @@ def test_a_full_quota_stops_the_task_until_it_is_raised(db, task, lake):
 def test_names_that_need_escaping_are_kept_and_listed_in_pages(db, task, hdfs, monkeypatch):
     with HdfsLake(hdfs, "a b+c;d=e%2Ff&湖") as lake:
         write_to(lake, task, monkeypatch)
+        write_logs(task, "hive")
         partition = {"interval": "hour", "column": "at", "layout": "slot=%Y%m%d:%H"}
         task.configure(tables={"public.events": {"partition": partition}})
         db.execute("""
-            CREATE TABLE events (id int PRIMARY KEY, at timestamp);
+            CREATE TABLE events (id int PRIMARY KEY, at timestamp, n int, body text);
+            ALTER TABLE events ALTER body SET STORAGE EXTERNAL;
             INSERT INTO events
-            SELECT n, timestamp '2027-01-02' + n * interval '1 hour'
+            SELECT n, timestamp '2027-01-02' + n * interval '1 hour', 0, repeat(md5(n::text), 500)
             FROM generate_series(1, 12) n""")
         task.sync()
-        db.execute("UPDATE events SET at = at + interval '1 hour'")
-        assert_follows_a_change(db, task, lake)
-        task.command("compact")
-        fetch(lake, task).assert_mirrors("events")
+        # The bodies are not sent, so each has to be found in its partition.
+        db.execute("UPDATE events SET n = 1")
+        task.sync()
+        assert_logs(fetch(lake, task), "events")
+        assert any("startafter=slot%3D20270102%253A" in r.target for r in lake.relay.requests)
 
 
 def test_a_run_follows_the_active_name_node(db, task, lake, hdfs):
