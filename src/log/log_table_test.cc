@@ -44,7 +44,8 @@ class ChangeLogTest : public ::testing::TestWithParam<std::tuple<unsigned, Table
 
   void Add(BatchBuilder& rows, Operation operation, std::int64_t id, const std::string& body, bool is_sent = true) {
     testing::AppendNote(rows, id, is_sent ? std::optional(body) : std::nullopt);
-    rows.EndRow(operation, ++sequence, Timestamp(std::chrono::days(dice.Below(3))));
+    ++sequence;
+    rows.EndRow(operation, sequence, Timestamp(std::chrono::days(sequence / 150)));
     history.emplace(sequence, body);
   }
 
