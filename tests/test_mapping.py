@@ -22,6 +22,7 @@ from tests.ddl import (
 from tests.harness.change_log import changes, visible_files
 from tests.harness.gate import MARK, gated
 from tests.harness.lake import all_files
+from tests.harness.waiting import wait_until
 
 SECRET = "4111-secret-card"
 REGION = {"name": "region", "type": "string", "value": "eu"}
@@ -228,12 +229,17 @@ def test_an_excluded_column_that_the_source_renames_does_not_leak(db, task, ever
         with task.running() as run:
             run.catch_up()
             db.execute(*ddl)
-            while run.process.poll() is None and task.table_status("t")["state"] != "failed":
+
+            def has_failed():
                 assert not files_holding(SECRET, everywhere)
+                return run.process.poll() == 1 or task.table_status("t")["state"] == "failed"
+
+            wait_until(has_failed, "the table to fail")
             run.kill()
     else:
         db.execute(*ddl)
-    assert "card" in task.sync(exit_code=1).stderr
+    failure = task.failed_sync()
+    assert "exclude_columns" in failure.cause + failure.remedy
     assert not files_holding(SECRET, everywhere)
 
     set_for_table(task, exclude_columns=["pan"])

@@ -75,9 +75,9 @@ class Binding {
       return found->second;
     }
     if (before != nullptr && !before->is_custom) return before->definition;
+    if (before == nullptr && !table.settings.create_sql) return std::nullopt;
     table.creation = Creation::kCustom;
-    if (table.settings.create_sql || before == nullptr) return table.settings.create_sql;
-    return before->definition;
+    return table.settings.create_sql ? table.settings.create_sql : before->definition;
   }
 
   void Locate(const TableDefinition& definition) const {
