@@ -1,8 +1,10 @@
 """A lake in S3 or HDFS has the guarantees of one on a local disk."""
 
 import itertools
+import os
 import random
 import re
+import shutil
 import signal
 import time
 from urllib.parse import unquote
@@ -330,12 +332,27 @@ def test_in_an_outage_only_a_run_waits_and_it_still_stops_on_request(
     assert_complete("items")
 
 
-@pytest.mark.long
-@both_formats
-@pytest.mark.parametrize("moment", moments_of_a_commit())
+@pytest.mark.parametrize(
+    ("lake_format", "moment", "is_clone"),
+    [
+        ("hudi", "the record", True),
+        ("hive", "the first move", True),
+        *(
+            pytest.param(lake_format, moment, True, marks=pytest.mark.long)
+            for lake_format, moment in [
+                ("hudi", "an upload"),
+                ("hudi", "the second move"),
+                ("hudi", "the last table's revealing move"),
+                ("hive", "the record"),
+            ]
+        ),
+        pytest.param("hudi", "the first move", False, marks=pytest.mark.long),
+    ],
+)
 def test_a_successor_on_another_machine_fences_a_writer_paused_in_a_commit(
-    db, task, remote, count_up, assert_complete, monkeypatch, moment
+    db, task, remote, count_up, assert_complete, monkeypatch, moment, is_clone
 ):
+    """A clone takes the lease for its own, and so does not wait for it to lapse."""
     with task.running() as paused:
         paused.catch_up()
         with remote.relay.outage_from(moments_of_a_commit()[moment], Cut.BEFORE) as failed:
@@ -344,7 +361,10 @@ def test_a_successor_on_another_machine_fences_a_writer_paused_in_a_commit(
             paused.process.send_signal(signal.SIGSTOP)
         db.disconnect_everyone()
 
+        first_machine = os.environ["TMPDIR"]
         move_to_machine("second", task, monkeypatch)
+        if is_clone:
+            shutil.copytree(first_machine, os.environ["TMPDIR"], dirs_exist_ok=True)
         for _ in range(3):
             count_up()
             task.sync()
