@@ -55,14 +55,16 @@ Refusal::Refusal(const std::string& method, FieldId exception, const std::string
 class Connection::Socket : public thrift::transport::TSocket {
  public:
   Socket(const MetastoreUrl::Server& server, const std::stop_token& stop) : TSocket(server.host, server.port) {
-    interruptListener_.reset(new int(eventfd(0, EFD_CLOEXEC)), [](const int* descriptor) {
-      ::close(*descriptor);
-      delete descriptor;
-    });
+    interruptListener_ = std::make_shared<int>(eventfd(0, EFD_CLOEXEC));
     on_stop_.emplace(stop, [this] { eventfd_write(*interruptListener_, 1); });
     setConnTimeout(static_cast<int>(kConnectTimeout.count()));
     setSendTimeout(static_cast<int>(kSendTimeout.count()));
     AwaitRepliesFor(kGreetingTimeout);
+  }
+
+  ~Socket() override {
+    on_stop_.reset();
+    ::close(*interruptListener_);
   }
 
   void AwaitRepliesFor(Duration timeout) { setRecvTimeout(static_cast<int>(timeout.count())); }
@@ -153,7 +155,7 @@ Value Connection::Exchange(const std::string& method, const Value& arguments) {
   protocol_->getTransport()->flush();
 
   std::string name;
-  thrift::protocol::TMessageType type{};
+  auto type = thrift::protocol::T_REPLY;
   std::int32_t call = 0;
   protocol_->readMessageBegin(name, type, call);
   if (call != calls_) throw thrift::protocol::TProtocolException("The reply is to another call");

@@ -16,6 +16,8 @@ constexpr std::string_view kParquetOutput = "org.apache.hadoop.hive.ql.io.parque
 constexpr std::string_view kParquetSerde = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe";
 constexpr std::string_view kHudiBaseInput = "org.apache.hudi.hadoop.HoodieParquetInputFormat";
 constexpr std::string_view kHudiMergingInput = "org.apache.hudi.hadoop.realtime.HoodieParquetRealtimeInputFormat";
+constexpr std::string_view kHudiListsByPrefix =
+    "hoodie.datasource.read.file.index.listing.partition-path-prefix.analysis.enabled";
 
 /// The location as we gave it, since the metastore respells its own copy.
 constexpr std::string_view kLocationMark = "freshet.location";
@@ -127,6 +129,16 @@ Table Updated(Table present, const Table& wanted) {
   });
   for (const auto& [key, value] : wanted.parameters) present.parameters[key] = value;
   for (const auto& [key, value] : wanted.serde_parameters) present.serde_parameters[key] = value;
+  return present;
+}
+
+// Hudi 1.0 in Spark fails on a filter of partitions once one of them is NULL, unless it lists them all first. That is
+// slower, so only such tables ask for it.
+Table ReadiedFor(Table present, const std::set<std::string>& partitions) {
+  const auto has_null = [](const std::string& partition) { return partition.contains(kNullPartitionValue); };
+  if (present.Parameter(kSparkProvider) == "hudi" && std::ranges::any_of(partitions, has_null)) {
+    present.serde_parameters.emplace(kHudiListsByPrefix, "false");
+  }
   return present;
 }
 

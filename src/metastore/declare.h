@@ -21,6 +21,9 @@ bool CanBecome(const Table& present, const Table& wanted);
 /// `present` changed to say what `wanted` does. The parameters and comments that others have added stay.
 Table Updated(Table present, const Table& wanted);
 
+/// `present` with what readers need before it gets these partitions.
+Table ReadiedFor(Table present, const std::set<std::string>& partitions);
+
 /// `present` with those of `columns` that it lacks at its end.
 Table Extended(Table present, const std::vector<DeclaredColumn>& columns);
 

@@ -119,16 +119,21 @@ class Reconciler {
 
   void AddPartitions(const std::vector<TableName>& names) {
     const Registration& registration = *job_.registration;
-    const std::string& root = registration.table.location;
     std::set<std::string> misplaced;
-    if (registration.is_existing && !names.empty()) misplaced = Misplaced(root);
-    for (const TableName& name : names) catalog_.AddPartitions(present_.at(name), root, job_.partitions);
+    if (registration.is_existing && !names.empty()) misplaced = Misplaced(registration.table.location);
+    for (const TableName& name : names) Give(name, job_.partitions);
     job_.partitions = std::move(misplaced);
-    if (job_.needs_search && registration.find_partitions && !names.empty()) AddFoundPartitions(names, root);
+    if (job_.needs_search && registration.find_partitions && !names.empty()) AddFoundPartitions(names);
     job_.needs_search = false;
   }
 
-  void AddFoundPartitions(const std::vector<TableName>& names, const std::string& root) {
+  void Give(const TableName& name, const std::set<std::string>& partitions) {
+    const Table& table = present_.at(name);
+    if (IsOurs(table)) Change(table, ReadiedFor(table, partitions));
+    catalog_.AddPartitions(table, job_.registration->table.location, partitions);
+  }
+
+  void AddFoundPartitions(const std::vector<TableName>& names) {
     std::map<TableName, std::set<std::string>> registered;
     for (const TableName& name : names) registered[name] = catalog_.Partitions(name);
     std::set<std::string> everywhere = registered.begin()->second;
@@ -139,7 +144,7 @@ class Reconciler {
     for (const auto& [name, has] : registered) {
       std::set<std::string> missing;
       std::ranges::set_difference(found, has, std::inserter(missing, missing.end()));
-      catalog_.AddPartitions(present_.at(name), root, missing);
+      Give(name, missing);
     }
   }
 

@@ -83,6 +83,14 @@ TEST_F(RegistrarTest, SendsAPartitionOnce) {
   EXPECT_THAT(Changes(), IsEmpty());
 }
 
+TEST_F(RegistrarTest, TellsHudiHowToListOnlyOnceAPartitionIsNull) {
+  Register(Partitioned("orders", TableFormat::kCopyOnWrite, {"dt=1"}));
+  registrar->AddPartitions(InShop("orders"), {"dt=__HIVE_DEFAULT_PARTITION__"});
+  EXPECT_THAT(Changes(), ElementsAre("alter orders", "partition orders"));
+  Restart();
+  EXPECT_THAT(Register(Partitioned("orders", TableFormat::kCopyOnWrite, {"dt=1"})), IsEmpty());
+}
+
 TEST_F(RegistrarTest, FollowsColumnsAndKeepsWhatOthersAdded) {
   Registration orders = Partitioned("orders", TableFormat::kCopyOnWrite);
   Register(orders);

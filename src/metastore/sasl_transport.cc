@@ -25,9 +25,9 @@ std::string Framed(std::string_view payload) {
 
 int StartSaslLibrary() {
   // Without this callback, failures also go to syslog.
-  const auto discard = +[](void*, int, const char*) { return SASL_OK; };
+  const auto discard = reinterpret_cast<void (*)()>(+[](void*, int, const char*) { return SASL_OK; });
   static const std::array<sasl_callback_t, 2> kCallbacks{
-      {{SASL_CB_LOG, std::bit_cast<int (*)()>(discard), nullptr}, {SASL_CB_LIST_END, nullptr, nullptr}}};
+      {{SASL_CB_LOG, reinterpret_cast<int (*)()>(discard), nullptr}, {SASL_CB_LIST_END, nullptr, nullptr}}};
   static const int kResult = sasl_client_init(kCallbacks.data());
   return kResult;
 }
@@ -74,7 +74,7 @@ std::string SaslTransport::User() const {
   return static_cast<const char*>(user);
 }
 
-std::uint32_t SaslTransport::read(std::uint8_t* bytes, std::uint32_t size) {
+std::uint32_t SaslTransport::read_virt(std::uint8_t* bytes, std::uint32_t size) {
   while (consumed_ == received_.size()) {
     received_ = ReceiveFrame();
     consumed_ = 0;
@@ -91,7 +91,7 @@ std::uint32_t SaslTransport::read(std::uint8_t* bytes, std::uint32_t size) {
   return count;
 }
 
-void SaslTransport::write(const std::uint8_t* bytes, std::uint32_t size) {
+void SaslTransport::write_virt(const std::uint8_t* bytes, std::uint32_t size) {
   unsent_.append(reinterpret_cast<const char*>(bytes), size);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <sasl/sasl.h>
-#include <thrift/transport/TVirtualTransport.h>
+#include <thrift/transport/TTransport.h>
 
 #include <cstdint>
 #include <memory>
@@ -11,7 +11,7 @@
 namespace freshet::metastore {
 
 /// Thrift's SASL framing with Kerberos, at whichever quality of protection the server asks for.
-class SaslTransport : public apache::thrift::transport::TVirtualTransport<SaslTransport> {
+class SaslTransport : public apache::thrift::transport::TTransport {
  public:
   /// Logs in to `service`/`host` over the open `socket`. Throws kStorage if Kerberos or the server says no.
   SaslTransport(std::shared_ptr<TTransport> socket, const std::string& service, const std::string& host);
@@ -19,8 +19,8 @@ class SaslTransport : public apache::thrift::transport::TVirtualTransport<SaslTr
   /// The client's principal.
   [[nodiscard]] std::string User() const;
 
-  std::uint32_t read(std::uint8_t* bytes, std::uint32_t size);
-  void write(const std::uint8_t* bytes, std::uint32_t size);
+  std::uint32_t read_virt(std::uint8_t* bytes, std::uint32_t size) override;
+  void write_virt(const std::uint8_t* bytes, std::uint32_t size) override;
   void flush() override;
 
  private:

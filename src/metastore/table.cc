@@ -24,8 +24,6 @@ namespace partition_field {
 constexpr FieldId kValues = 1, kDatabase = 2, kTable = 3, kStorage = 6, kParameters = 7;
 }
 
-constexpr std::string_view kNullPartitionValue = "__HIVE_DEFAULT_PARTITION__";
-
 std::vector<DeclaredColumn> DecodeColumns(const Value& list) {
   std::vector<DeclaredColumn> columns;
   for (const Value& column : list.items()) {

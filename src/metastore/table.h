@@ -11,6 +11,7 @@ namespace freshet::metastore {
 
 inline constexpr std::string_view kExternalTable = "EXTERNAL_TABLE";
 inline constexpr std::string_view kVirtualView = "VIRTUAL_VIEW";
+inline constexpr std::string_view kNullPartitionValue = "__HIVE_DEFAULT_PARTITION__";
 
 /// The metastore's record of a table or view.
 struct Table {
