@@ -36,9 +36,9 @@ nlohmann::json ExtrasOfLastCommit(const lake::Path& table, const History& histor
 }
 
 /// On a local disk Hadoop keeps a checksum beside each file, and would refuse those that we write anew.
-void RemoveChecksums(const lake::Path& table, const std::vector<std::string>& files) {
+void RemoveChecksums(const lake::Path& table) {
   lake::Remove(MetaFolder(table) / ".hoodie.properties.crc");
-  for (const std::string& file : files) {
+  for (const std::string& file : lake::ListFiles(table)) {
     if (file.ends_with("..hoodie_partition_metadata.crc")) lake::Remove(table / file);
   }
 }
@@ -144,11 +144,8 @@ void Ledger::StagePartitionFiles(const PendingCommit& commit) {
 void Ledger::Close() {
   if (!pending_) return;
   StagePartitionFiles(*pending_);
-  if (std::exchange(is_foreign_, false)) {
-    const std::vector<std::string> files = lake::ListFiles(location_.path);
-    RemoveChecksums(location_.path, files);
-    pending_->ReplaceForeign(files);
-  }
+  if (location_.layout.is_existing && Version().empty()) RemoveChecksums(location_.path);
+  if (std::exchange(is_foreign_, false)) pending_->ReplaceForeign(lake::ListFiles(location_.path));
   history_.AwaitListings();
   history_.Add(pending_->Close(*context_, location_.path, before_.groups, state_, sealed_));
   // Last, so that a new table does not exist for readers until its first commit does.
