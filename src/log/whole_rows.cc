@@ -47,7 +47,10 @@ bool MayBeAnotherRow(const TableSchema& schema, const PartialRow& update, RowRef
     return row.batch->GetColumnByName(std::string(kExecuteTimeField))->data()->GetValues<std::int64_t>(1)[row.row];
   };
   const auto key_of = [&](RowRef row) { return EncodeKeys(schema, *row.batch->Slice(row.row, 1))->GetString(0); };
-  return time_of(stored) > time_of(update.row) && key_of(update.row) != key_of(update.stored_as);
+  // Some servers log whole seconds, which would make every change seem early in the second after a copy.
+  constexpr std::int64_t kSecond = 1'000'000;
+  const std::int64_t latest = time_of(update.row) + (time_of(update.row) % kSecond == 0 ? kSecond : 0);
+  return time_of(stored) > latest && key_of(update.row) != key_of(update.stored_as);
 }
 
 /// Updates by the key of the stored row that they need.
