@@ -351,7 +351,8 @@ def test_changes_just_before_a_new_copy_take_no_large_value_from_it(db, task):
             writer.commit()
             assert resync.process.wait(60) == 0
         run.catch_up()
-    assert ("UNY", 2) in changes(task.path("t"), "id")
+    logged = changes(task.path("t"), "id")
+    assert logged[:5] == [("INY", 1), ("UYN", 1), ("UNY", 2), ("INY", 1), ("TNN", None)]
     assert_logs(task, "t")
 
 

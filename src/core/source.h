@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -70,13 +71,17 @@ class Snapshot {
 struct Attachment {
   /// Those that go on from the position.
   std::set<std::string> followed;
-  /// Those that go on from a new snapshot. One with a key that is followed too goes on from the position all the same,
-  /// as a change log must miss no change, and repeating one on top of a copy does no harm.
+  /// Those that go on from a new snapshot. If one is followed too, as a change log is, it misses no change: the stream
+  /// then ends where the snapshot was taken.
   std::set<std::string> copied;
   /// The task's `start` counts only for a lake that never had a table.
   bool is_first = false;
   /// How long the followed tables may be kept waiting for the snapshot. Zero for no limit.
   Duration patience{};
+
+  [[nodiscard]] bool EndsAtSnapshot() const {
+    return std::ranges::any_of(copied, [this](const std::string& table) { return followed.contains(table); });
+  }
 
   /// For a table that is no longer as it was planned. If it is followed, the log will tell what happened.
   [[noreturn]] void ThrowChanged(const std::string& table) const {
@@ -94,6 +99,9 @@ class ChangeStream {
 
   /// Decodes changes into the buffer until it is full, a marker is passed or `deadline` comes.
   virtual void Read(SteadyClock::time_point deadline) = 0;
+
+  /// Whether it has come to the snapshot at which it was to end. It then reads no more.
+  [[nodiscard]] virtual bool HasEnded() const = 0;
 
   /// Reads the source's clock, then marks the present end of its log.
   virtual void PlaceMarker() = 0;

@@ -80,8 +80,8 @@ Timestamp History::PublishTime(std::size_t commit) {
 }
 
 void History::Expire(Duration retention) {
-  for (std::size_t commit = commits_.size(); commit-- > 0 && commits_[commit].is_new && !commits_[commit].published;)
-    PublishTime(commit);
+  for (std::size_t end = commits_.size(); end > 0 && commits_[end - 1].is_new && !commits_[end - 1].published; --end)
+    PublishTime(end - 1);
   std::vector<std::string> retired;
   Instant earliest_whole;
   for (; cleaned_ < commits_.size() && PublishTime(cleaned_) + retention <= Now(); ++cleaned_) {

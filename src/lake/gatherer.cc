@@ -72,6 +72,7 @@ void Gatherer::Relieve(std::size_t most_bytes) {
   std::unique_lock lock(mutex_);
   if (memory_bytes_ <= most_bytes) return;
   std::vector<std::pair<std::size_t, std::size_t>> by_size;
+  by_size.reserve(heaps_.size());
   for (const auto& [file, heap] : heaps_) by_size.emplace_back(heap.waiting.memory_bytes, file);
   std::ranges::sort(by_size, std::greater());
   // Well below the limit, so that thousands of small heaps are not sorted again for each batch.

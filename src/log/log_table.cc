@@ -82,12 +82,12 @@ void LogTable::Adopt(const TableSchema& schema) {
   Reshape(schema);
 }
 
-/// With no `operations`, every row's is `otherwise`.
-Batch LogTable::WithImages(const Batch& rows, std::span<const Operation> operations, Operation otherwise) const {
+/// One operation stands for all rows.
+Batch LogTable::WithImages(const Batch& rows, std::span<const Operation> operations) const {
   std::string before(static_cast<std::size_t>(rows->num_rows()), 'N');
   std::string after = before;
   for (std::size_t row = 0; row < before.size(); ++row) {
-    const Operation operation = operations.empty() ? otherwise : operations[row];
+    const Operation operation = operations[operations.size() == 1 ? 0 : row];
     if (operation == Operation::kDelete || operation == Operation::kBeforeUpdate) before[row] = 'Y';
     if (operation == Operation::kInsert || operation == Operation::kUpdate) after[row] = 'Y';
   }
@@ -107,7 +107,7 @@ void LogTable::AppendTruncate(const std::string& source, std::int64_t sequence) 
     }
   }
   row.EndRow(Operation::kTruncate, sequence, Now());
-  Writer(source).Add(WithImages(row.Finish().rows, {}, Operation::kTruncate), {0});
+  Writer(source).Add(WithImages(row.Finish().rows, std::array{Operation::kTruncate}), {0});
 }
 
 void LogTable::Replace(const Copy& copy) {
@@ -125,7 +125,7 @@ void LogTable::Replace(const Copy& copy) {
     ParallelFor(copy.scan->SplitCount(), options_.threads, [&](std::size_t split) {
       copy.scan->Read(split, [&](const Batch& rows) {
         const Batch numbered = Renumbered(rows, next.fetch_add(rows->num_rows()));
-        writer.Add(WithImages(numbered, {}, Operation::kInsert), AllRows(*rows), split % lanes);
+        writer.Add(WithImages(numbered, std::array{Operation::kInsert}), AllRows(*rows), split % lanes);
       });
     });
   }
@@ -144,13 +144,13 @@ void LogTable::Extend(const TableSchema& schema) {
 void LogTable::Stage(const std::string& source, std::vector<ChangeBatch> changes) {
   const auto list_files = [&] { return FilesFor(source); };
   const bool is_whole = CompleteUpdates(Schema(), changes, state_.unfilled, index_, list_files, [&](const Batch& rows) {
-    Writer(source).Add(WithImages(rows, {}, Operation::kUpdate), AllRows(*rows));
+    Writer(source).Add(WithImages(rows, std::array{Operation::kUpdate}), AllRows(*rows));
   });
   LogWriter& writer = Writer(source);
   writer.SpreadWrites(true);
   for (ChangeBatch& batch : changes) {
     state_.last_sequence = std::max(state_.last_sequence, LastSequenceOf(*batch.rows));
-    writer.Add(WithImages(batch.rows, batch.operations, {}), WholeRows(batch));
+    writer.Add(WithImages(batch.rows, batch.operations), WholeRows(batch));
     batch = {};
   }
   writer.Pause();

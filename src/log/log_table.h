@@ -58,7 +58,7 @@ class LogTable : public lake::TableWriter {
   /// All files that have rows of that source.
   std::vector<StoredFile> FilesFor(const std::string& source);
   void Adopt(const TableSchema& schema);
-  [[nodiscard]] Batch WithImages(const Batch& rows, std::span<const Operation> operations, Operation otherwise) const;
+  [[nodiscard]] Batch WithImages(const Batch& rows, std::span<const Operation> operations) const;
   void AppendTruncate(const std::string& source, std::int64_t sequence);
 
   lake::TableLocation location_;

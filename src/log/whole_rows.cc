@@ -40,19 +40,6 @@ void Emit(const TableSchema& schema, std::span<const PartialRow> rows, const Bat
   }
 }
 
-/// A new copy is followed by the last changes before its snapshot. If one of them takes a row away from its key, the
-/// copy may have another row there.
-bool MayBeAnotherRow(const TableSchema& schema, const PartialRow& update, RowRef stored) {
-  const auto time_of = [](RowRef row) {
-    return row.batch->GetColumnByName(std::string(kExecuteTimeField))->data()->GetValues<std::int64_t>(1)[row.row];
-  };
-  const auto key_of = [&](RowRef row) { return EncodeKeys(schema, *row.batch->Slice(row.row, 1))->GetString(0); };
-  // Some servers log whole seconds, which would make every change seem early in the second after a copy.
-  constexpr std::int64_t kSecond = 1'000'000;
-  const std::int64_t latest = time_of(update.row) + (time_of(update.row) % kSecond == 0 ? kSecond : 0);
-  return time_of(stored) > latest && key_of(update.row) != key_of(update.stored_as);
-}
-
 /// Updates by the key of the stored row that they need.
 class NeedyRows {
  public:
@@ -100,16 +87,13 @@ bool CompleteUpdates(const TableSchema& schema, const std::vector<ChangeBatch>& 
   NeedyRows needy(schema, {rows.begin(), self_contained.begin()});
   const Batch unknown = UnknownRow(schema);
   std::vector<PartialRow> filled;
-  bool is_sure = true;
   const auto fill = [&](std::size_t key, RowRef stored) {
     for (PartialRow& row : needy.Take(key)) {
-      const bool is_in_doubt = MayBeAnotherRow(schema, row, stored);
-      is_sure &= !is_in_doubt;
       for (PartialRow::Cell& cell : row.unsent) {
         if (cell.holder) continue;
         const std::string& name = schema.columns[cell.column].name;
         const bool is_unknown = unfilled.contains(name) && stored.batch->GetColumnByName(name)->IsNull(stored.row);
-        cell.holder = is_unknown || is_in_doubt ? RowRef{.batch = unknown.get(), .row = 0} : stored;
+        cell.holder = is_unknown ? RowRef{.batch = unknown.get(), .row = 0} : stored;
       }
       filled.push_back(std::move(row));
     }
@@ -121,7 +105,7 @@ bool CompleteUpdates(const TableSchema& schema, const std::vector<ChangeBatch>& 
                        });
   for (std::size_t key = 0; key < needy.keys().size(); ++key) fill(key, {.batch = unknown.get(), .row = 0});
   Emit(schema, filled, sink);
-  return filled.empty() && is_sure;
+  return filled.empty();
 }
 
 }  // namespace freshet::log

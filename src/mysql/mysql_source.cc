@@ -148,9 +148,10 @@ std::unique_ptr<Snapshot> MysqlSource::Attach(const Attachment& attachment) {
     const LiveTable& live = planned_[key] = catalog_.Read(known.name);
     if (!live.definition || !IsAsPlanned(known, *live.definition) || catalog_.Check(live, false)) return nullptr;
   }
-  std::unique_ptr<Snapshot> snapshot;
+  std::unique_ptr<TableSnapshot> snapshot;
   if (position_.server.empty() || !attachment.copied.empty())
     snapshot = std::make_unique<TableSnapshot>(control_, catalog_, task_, planned_, attachment, position_);
+  if (snapshot && attachment.EndsAtSnapshot()) stream_end_ = snapshot->place();
 
   std::set<std::string> mirrored;
   for (const std::string& key : position_.tables | std::views::keys) {
@@ -164,7 +165,7 @@ std::unique_ptr<Snapshot> MysqlSource::Attach(const Attachment& attachment) {
 }
 
 std::unique_ptr<ChangeStream> MysqlSource::Follow(ChangeBuffer& buffer) {
-  return std::make_unique<Stream>(control_, catalog_, position_, *roster_, buffer, task_.memory);
+  return std::make_unique<Stream>(control_, catalog_, position_, *roster_, buffer, task_.memory, stream_end_);
 }
 
 }  // namespace freshet::mysql

@@ -39,6 +39,7 @@ class MysqlSource final : public Source {
   Roster* roster_ = nullptr;
   /// What the catalog said of the tables that the position does not follow.
   std::map<std::string, LiveTable> planned_;
+  std::optional<Place> stream_end_;
 };
 
 }  // namespace freshet::mysql

@@ -16,7 +16,7 @@ BinlogReader OpenReader(const Connection& control, const LogPosition& position) 
 }  // namespace
 
 Stream::Stream(Connection& control, Catalog& catalog, LogPosition& position, Roster& roster, ChangeBuffer& buffer,
-               MemoryBudget budget)
+               MemoryBudget budget, std::optional<Place> end)
     : control_(control),
       catalog_(catalog),
       position_(position),
@@ -27,7 +27,8 @@ Stream::Stream(Connection& control, Catalog& catalog, LogPosition& position, Ros
       prepared_(control, position.prepared, budget.change_bytes() / 2),
       reader_(OpenReader(control, position)),
       cascades_(history_.foreign_keys().Cascades()),
-      boundary_(position.place) {
+      boundary_(position.place),
+      end_(std::move(end)) {
   for (const Table& table : position.tables | std::views::values)
     last_settled_ = std::max(last_settled_, table.settled);
 }
@@ -61,7 +62,7 @@ bool Stream::PassMarkers() {
 
 void Stream::Read(SteadyClock::time_point deadline) {
   constexpr unsigned kEventsPerClockReading = 256;
-  for (unsigned count = 1; !buffer_.Full(); ++count) {
+  for (unsigned count = 1; !buffer_.Full() && !HasEnded(); ++count) {
     if (phase_ == Phase::kBetween && PassMarkers()) return;
     if (count % kEventsPerClockReading == 0 && SteadyClock::now() >= deadline) return;
     if (phase_ == Phase::kReplaying) {

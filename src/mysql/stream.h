@@ -13,11 +13,12 @@ namespace freshet::mysql {
 /// Follows the binlog from `position`, which it advances after each transaction.
 class Stream final : public ChangeStream {
  public:
-  /// All arguments must outlive it.
+  /// All arguments must outlive it. It reads no further than `end`.
   Stream(Connection& control, Catalog& catalog, LogPosition& position, Roster& roster, ChangeBuffer& buffer,
-         MemoryBudget budget);
+         MemoryBudget budget, std::optional<Place> end);
 
   void Read(SteadyClock::time_point deadline) override;
+  [[nodiscard]] bool HasEnded() const override { return end_ && boundary_ >= *end_; }
   void PlaceMarker() override;
   [[nodiscard]] std::optional<Timestamp> Watermark() const override { return watermark_; }
   /// The log shows all DDL.
@@ -70,6 +71,7 @@ class Stream final : public ChangeStream {
 
   /// The end of the last whole transaction.
   Place boundary_;
+  std::optional<Place> end_;
   Phase phase_ = Phase::kBetween;
   Gtid gtid_;
   History::Origin origin_;

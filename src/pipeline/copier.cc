@@ -164,13 +164,15 @@ void Copier::Cut(Progress& progress, bool may_swap) {
   }
 }
 
-void Copier::Settle(Job& job, Progress& progress) {
-  if (!job.failure && job.lent.empty()) {
-    for (const MappedTable& table : job.family.tables) {
-      auto spooled = job.spooled.extract(table.source);
-      Replace(job, table, spooled ? &spooled.mapped() : nullptr);
-    }
+void Copier::Unspool(Job& job) const {
+  for (const MappedTable& table : job.family.tables) {
+    const auto spooled = job.spooled.extract(table.source);
+    Replace(job, table, spooled ? &spooled.mapped() : nullptr);
   }
+}
+
+void Copier::Settle(Job& job, Progress& progress) {
+  if (!job.failure && job.lent.empty()) Unspool(job);
   if (!job.failure) CatchUp(job);
   job.stage = Stage::kSettled;
   job.held.Clear();

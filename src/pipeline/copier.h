@@ -97,6 +97,7 @@ class Copier {
   [[nodiscard]] TargetTable& TableOf(const Job& job, const std::string& source) const;
   void Replace(const Job& job, const MappedTable& table, TableScan* scan) const;
   void CatchUp(Job& job) const;
+  void Unspool(Job& job) const;
   void Settle(Job& job, Progress& progress);
 
   std::unique_ptr<Snapshot> snapshot_;

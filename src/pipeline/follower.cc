@@ -58,6 +58,7 @@ std::optional<Timestamp> Follower::Run(const std::stop_token& stop) {
 /// Never before the stream has caught up, so that a burst of DDL costs one new session, and a snapshot is taken near
 /// the stream's position.
 bool Follower::IsOver() {
+  if (stream_->HasEnded()) return true;
   if (!stream_->Watermark()) return false;
   if (has_marked_news_) return stream_->Watermark() != watermark_at_news_;
   if (session_.target.HasResyncRequests()) return true;

@@ -27,7 +27,8 @@ class Follower {
 
   Follower(const Task& task, const Session& session);
 
-  /// Returns, with everything whole that was read committed, on a stop request or when tables need attention.
+  /// Returns, with everything whole that was read committed, on a stop request at the end of the stream, or
+  /// when tables need attention.
   /// The result is the time of the first marker that it passed.
   std::optional<Timestamp> Run(const std::stop_token& stop);
 

@@ -109,7 +109,7 @@ class Arranger {
     const bool is_own =
         error.kind() == ErrorKind::kSource || (error.kind() == ErrorKind::kConflict && entry.IsBehind());
     // A change log cannot catch up on what it would miss meanwhile.
-    if (!is_own || table.is_newly_selected || table.layout.is_log) throw error;
+    if (!is_own || table.is_newly_selected || table.layout.is_log) throw Error(error.problem());
     if (entry.error != error.what()) spdlog::error("{} {}", error.what(), error.problem().remedy);
     if (entry.target.table.empty()) entry.target = table.mapping.target;
     Cancel(table.mapping.source);

@@ -99,30 +99,34 @@ class Supervisor {
     roster = Roster(task_.ddl, target_.Committed().progress, task_.target.is_log);
     is_mapped_ = true;
     if (until_caught_up_ && HasCaughtUp()) return;
-    // Taken any sooner, a copy would be followed in the log by many changes that it already has.
+    // Taken any sooner, the snapshot would have to be held while the backlog is read.
     if (had_caught_up) lineup.waiting.append_range(lineup.logging);
     // A batch job has nothing to follow meanwhile.
     if (until_caught_up_ && !copier_ && !lineup.waiting.empty()) SleepUntil(pacing_.next_copy(), stop_.get_token());
-    if (Attach(*source, lineup)) return;
+    if (Attach(*source, roster, lineup)) return;
 
     const std::size_t count = SourcesOf(lineup.followed).size();
     if (std::exchange(followed_count_, count) != count)
       spdlog::info("Following the changes of {} table{}", count, count == 1 ? "" : "s");
     Report(target_.Committed().progress.RunningState());
-    const Follower::Session session{.source = *source,
-                                    .roster = roster,
-                                    .target = target_,
-                                    .copier = copier_.get(),
-                                    .families = std::move(lineup.followed),
-                                    .until_caught_up = until_caught_up_,
-                                    .pacing = pacing_};
-    is_mapped_ = false;
-    const auto first_watermark = Follower(task_, session).Run(stop_.get_token());
+    const auto first_watermark = Follow(*source, roster, std::move(lineup.followed));
     if (!goal_) goal_ = first_watermark;
     stream_has_caught_up_ = true;
     is_mapped_ = !roster.has_news();
     RetireCopier();
     if (task_.target.is_log) ThrowIfAnyFailed();
+  }
+
+  std::optional<Timestamp> Follow(Source& source, Roster& roster, std::vector<Family> families) {
+    const Follower::Session session{.source = source,
+                                    .roster = roster,
+                                    .target = target_,
+                                    .copier = copier_.get(),
+                                    .families = std::move(families),
+                                    .until_caught_up = until_caught_up_,
+                                    .pacing = pacing_};
+    is_mapped_ = false;
+    return Follower(task_, session).Run(stop_.get_token());
   }
 
   /// Commits each table's state and shape before anything is made in the source, so that has an owner.
@@ -167,7 +171,7 @@ class Supervisor {
   }
 
   /// Starts the copies that are due. Returns whether that has used up the session.
-  bool Attach(Source& source, Lineup& lineup) {
+  bool Attach(Source& source, Roster& roster, Lineup& lineup) {
     if (copier_ || !pacing_.CopyIsDue()) lineup.waiting.clear();
     Checkpoint checkpoint = target_.Committed();
     const Attachment attachment{.followed = SourcesOf(lineup.followed),
@@ -194,10 +198,15 @@ class Supervisor {
       if (checkpoint.position != target_.Committed().position) target_.Commit(std::move(checkpoint));
       return false;
     }
-    // Changes that wait for a copy are lost if it fails. A log that has its history leaves them with the source
-    // instead.
-    const bool continues_logs = std::ranges::any_of(
-        attachment.copied, [&](const std::string& table) { return attachment.followed.contains(table); });
+    // Changes that wait for a copy are lost if it fails. A log that has its history takes those before the snapshot
+    // now, and leaves the others with the source.
+    const bool continues_logs = attachment.EndsAtSnapshot();
+    if (continues_logs) {
+      Follow(source, roster, lineup.followed);
+      checkpoint = target_.Committed();
+      const auto is_waiting = [&](const std::string& table) { return checkpoint.progress.tables.at(table).IsBehind(); };
+      if (stop_.stop_requested() || !std::ranges::all_of(attachment.copied, is_waiting)) return true;
+    }
     const bool awaits_copy = snapshot->StartsLog() || continues_logs;
     // Tables that start empty must all do so in one commit, or a restart would copy the rest.
     const bool is_all_or_none = task_.source.start != SourceSettings::Start::kSnapshot && attachment.is_first;
@@ -215,8 +224,8 @@ class Supervisor {
     return false;
   }
 
-  /// The source keeps the log meanwhile. Finished tables are committed as it goes, so a
-  /// kill costs little more than the table under way. Returns whether all of them were copied.
+  /// The source keeps the log meanwhile. Finished tables are committed as it goes, so a kill costs little more than
+  /// the table under way. Returns whether all of them were copied.
   bool AwaitCopy(Checkpoint checkpoint, bool is_all_or_none) {
     for (bool has_ended = false; !has_ended;) {
       TaskStatus status{.state = State::kCopying, .error = {}, .progress = checkpoint.progress};

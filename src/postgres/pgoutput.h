@@ -40,6 +40,9 @@ class PgoutputDecoder {
 
   [[nodiscard]] bool in_transaction() const { return in_transaction_; }
 
+  /// Of the transaction that began last.
+  [[nodiscard]] Lsn commit_lsn() const { return commit_lsn_; }
+
   /// Makes it an error if the server does not send the position's last transaction once more.
   void ExpectLastCommit() { expects_last_commit_ = true; }
   /// Where a reader must start.

@@ -66,7 +66,7 @@ std::unique_ptr<Snapshot> PostgresSource::Attach(const Attachment& attachment) {
     if (!attachment.followed.contains(name)) table.copied_at = Table::kNever;
   }
   LeaveFormerObjects();
-  std::unique_ptr<Snapshot> snapshot;
+  std::unique_ptr<SlotSnapshot> snapshot;
   control_.LimitLockWaits(attachment.patience);
   try {
     // The publication comes first: the log is decoded with the catalog of its own time.
@@ -79,6 +79,7 @@ std::unique_ptr<Snapshot> PostgresSource::Attach(const Attachment& attachment) {
     spdlog::info("A copy has to wait for a long transaction at the source. The other tables go on meanwhile");
   }
   control_.LimitLockWaits({});
+  if (snapshot && attachment.EndsAtSnapshot()) stream_end_ = snapshot->lsn();
   return snapshot;
 }
 
@@ -92,7 +93,7 @@ std::unique_ptr<ChangeStream> PostgresSource::Follow(ChangeBuffer& buffer) {
     position_.lsn = oldest;
     position_.last_commit = {};
   }
-  return std::make_unique<Stream>(control_, setup_, position_, *watch_, buffer);
+  return std::make_unique<Stream>(control_, setup_, position_, *watch_, buffer, stream_end_);
 }
 
 std::vector<std::string> PostgresSource::Release(const Position& position, bool force) {

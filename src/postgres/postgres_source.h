@@ -36,6 +36,7 @@ class PostgresSource final : public Source {
   /// From Resume() on.
   Roster* roster_ = nullptr;
   std::unique_ptr<Watch> watch_;
+  Lsn stream_end_ = Table::kNever;
 };
 
 }  // namespace freshet::postgres

@@ -26,10 +26,11 @@ SlotSnapshot::SlotSnapshot(Connection& control, const Setup& setup, const Catalo
   }
   for (const auto& [name, live] : tables_) {
     Table& known = position.tables[name];
-    if (attachment.followed.contains(name) && !known.key.empty()) continue;
+    if (attachment.followed.contains(name)) continue;
     known.Adopt(live.table);
     known.copied_at = snapshot.lsn;
   }
+  lsn_ = snapshot.lsn;
   if (starts_log_) position.lsn = snapshot.lsn;
 }
 

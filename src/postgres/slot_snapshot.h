@@ -18,6 +18,7 @@ class SlotSnapshot final : public Snapshot {
                const Attachment& attachment, MemoryBudget budget, std::size_t threads);
 
   [[nodiscard]] bool StartsLog() const override { return starts_log_; }
+  [[nodiscard]] Lsn lsn() const { return lsn_; }
   std::unique_ptr<TableScan> Scan(const MappedTable& table, std::int64_t sequence) override;
 
  private:
@@ -26,6 +27,7 @@ class SlotSnapshot final : public Snapshot {
   ScanOptions options_;
   bool changes_only_;
   bool starts_log_;
+  Lsn lsn_ = 0;
   /// Keeps the snapshot alive.
   std::optional<Connection> exporter_;
   std::optional<SnapshotReaders> readers_;

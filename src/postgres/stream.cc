@@ -41,12 +41,14 @@ void ThrowIfChanged(Watch::Outcome outcome) {
 
 }  // namespace
 
-Stream::Stream(Connection& control, const Setup& setup, LogPosition& position, Watch& watch, ChangeBuffer& buffer)
+Stream::Stream(Connection& control, const Setup& setup, LogPosition& position, Watch& watch, ChangeBuffer& buffer,
+               Lsn end)
     : control_(control),
       setup_(setup),
       position_(position),
       watch_(watch),
       buffer_(buffer),
+      end_(end),
       decoder_(position, buffer,
                {.find_root = std::bind_front(FindRoot, std::ref(control)),
                 .meet_new_name = std::bind_front(&Watch::MeetNewName, &watch),
@@ -89,7 +91,7 @@ void Stream::OpenReader() {
 void Stream::Read(SteadyClock::time_point deadline) {
   constexpr unsigned kEventsPerClockReading = 256;
   if (!reader_) OpenReader();
-  for (unsigned count = 1; !buffer_.Full(); ++count) {
+  for (unsigned count = 1; !buffer_.Full() && !HasEnded(); ++count) {
     if (!decoder_.in_transaction() && PassMarkers()) return;
     if (count % kEventsPerClockReading == 0 && SteadyClock::now() >= deadline) return;
     const LogEvent event = reader_->Next(deadline);

@@ -14,10 +14,11 @@ namespace freshet::postgres {
 /// Follows the log from `position`, which it advances: in bulk while far behind, else through a walsender.
 class Stream final : public ChangeStream {
  public:
-  /// All arguments must outlive it.
-  Stream(Connection& control, const Setup& setup, LogPosition& position, Watch& watch, ChangeBuffer& buffer);
+  /// All arguments must outlive it. It reads only transactions that commit before `end`.
+  Stream(Connection& control, const Setup& setup, LogPosition& position, Watch& watch, ChangeBuffer& buffer, Lsn end);
 
   void Read(SteadyClock::time_point deadline) override;
+  [[nodiscard]] bool HasEnded() const override { return std::max(position_.lsn, decoder_.commit_lsn()) >= end_; }
   void PlaceMarker() override;
   [[nodiscard]] std::optional<Timestamp> Watermark() const override { return watermark_; }
   void Review() override;
@@ -40,6 +41,7 @@ class Stream final : public ChangeStream {
   LogPosition& position_;
   Watch& watch_;
   ChangeBuffer& buffer_;
+  Lsn end_;
   PgoutputDecoder decoder_;
   PluginOptions options_;
   std::unique_ptr<LogReader> reader_;

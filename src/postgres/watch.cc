@@ -163,6 +163,21 @@ void Watch::Report(const std::vector<ColumnChange>& changes) {
   roster_.AlterColumns(changes | std::views::transform(&ColumnChange::change) | std::ranges::to<std::vector>());
 }
 
+std::optional<std::string> Watch::FindReasonToCopy(const Table& known, const LiveTable& live,
+                                                   const std::vector<ColumnChange>& changes) const {
+  if (live.description.problem) return "cannot be mirrored as it is now";
+  if (std::ranges::any_of(changes, std::bind_front(&Watch::NeedsCopy, this))) return "was altered";
+  return FindHiddenChange(control_, known, live.table, MayRewritePartitions(known, live.table, changes));
+}
+
+void Watch::Take(const std::vector<ColumnChange>& changes, const Table& live, Table& known) {
+  Report(changes);
+  known.Adopt(live);
+  for (Field& field : known.fields) {
+    if (std::ranges::contains(changes, field.number, &ColumnChange::number)) field.settled_at = EndOfLog();
+  }
+}
+
 Watch::Outcome Watch::CompareColumns(Table& known, const LiveTable& live, bool at_marker) {
   const std::vector<ColumnChange> changes = DiffColumns(known, live.table);
   const auto has_passed = [&] {
@@ -183,20 +198,14 @@ Watch::Outcome Watch::CompareColumns(Table& known, const LiveTable& live, bool a
   if (goes_on && live.description.problem) throw Error(*live.description.problem);
   if (abandoned_.erase(known.oid) > 0) reason = "had another name for a while";
   if (known.is_followed()) {
-    reason = FindHiddenChange(control_, known, live.table, MayRewritePartitions(known, live.table, changes));
-    if (std::ranges::any_of(changes, std::bind_front(&Watch::NeedsCopy, this))) reason = "was altered";
-    if (live.description.problem) reason = "cannot be mirrored as it is now";
+    reason = FindReasonToCopy(known, live, changes);
     // Until a marker, the log may yet show a TRUNCATE.
     if (!reason && may_have_been_unlogged && !at_marker) return Outcome::kSame;
     if (!reason && may_have_been_unlogged) reason = "was rewritten, and may have been unlogged";
     if ((!reason || goes_on) && !std::ranges::all_of(changes, &ColumnChange::keeps_rows) && !has_passed())
       return Outcome::kAhead;
   }
-  Report(changes);
-  known.Adopt(live.table);
-  for (Field& field : known.fields) {
-    if (std::ranges::contains(changes, field.number, &ColumnChange::number)) field.settled_at = EndOfLog();
-  }
+  Take(changes, live.table, known);
   if (reason) {
     roster_.Recopy(known.name.Qualified(), *reason);
     if (!goes_on) known.copied_at = Table::kNever;

@@ -53,6 +53,9 @@ class Watch {
   [[nodiscard]] bool NeedsCopy(const ColumnChange& change) const;
   [[nodiscard]] bool MayRewritePartitions(const Table& known, const Table& live,
                                           const std::vector<ColumnChange>& changes) const;
+  [[nodiscard]] std::optional<std::string> FindReasonToCopy(const Table& known, const LiveTable& live,
+                                                            const std::vector<ColumnChange>& changes) const;
+  void Take(const std::vector<ColumnChange>& changes, const Table& live, Table& known);
   void CompareRenamed(const Roster::Departure& departure);
   void Report(const std::vector<ColumnChange>& changes);
 

@@ -116,6 +116,18 @@ class Binding {
     }
   }
 
+  void TakeOver(const Survey::Folder& folder, std::optional<TableDefinition>& definition) const {
+    const TableDefinition& foreign = folder.foreign.value();
+    RequireWritable(foreign);
+    if (folder.has_foreign_rows && foreign.format != TableFormat::kHive && !first().settings.adopt)
+      Refuse("holds rows that Freshet did not write",
+             std::format("To have them replaced, set {}.", Setting("adopt: true")));
+    first().layout.is_existing = true;
+    if (!definition) definition = foreign;
+    definition->format = foreign.format;
+    if (definition->key.empty()) definition->key = foreign.key;
+  }
+
   void Bind(const Survey::Declared& declared) const {
     PlannedTable& table = first();
     TableLayout& layout = table.layout;
@@ -136,16 +148,7 @@ class Binding {
     table.is_ours = folder.has_owner;
     if (!table.is_ours) table.doubt = declared.trouble;
     if (table.is_ours && entry_ != nullptr) layout.is_existing = entry_->layout.is_existing;
-    if (folder.foreign) {
-      RequireWritable(*folder.foreign);
-      if (folder.has_foreign_rows && folder.foreign->format != TableFormat::kHive && !table.settings.adopt)
-        Refuse("holds rows that Freshet did not write",
-               std::format("To have them replaced, set {}.", Setting("adopt: true")));
-      layout.is_existing = true;
-      if (!definition) definition = folder.foreign;
-      definition->format = folder.foreign->format;
-      if (definition->key.empty()) definition->key = folder.foreign->key;
-    }
+    if (folder.foreign) TakeOver(folder, definition);
     if (!definition) {
       table.creation = Creation::kAutomatic;
       return;

@@ -84,6 +84,25 @@ void Assign(const TableSettings*& slot, const TableSettings& settings, const Tab
                .remedy = "Put its settings in one."});
 }
 
+/// Takes the entries that it uses out of `unused`.
+void SettleMerges(std::vector<PlannedTable>& tables, const Task& task, const Progress& progress,
+                  std::set<std::string>& unused) {
+  std::map<TableName, std::vector<PlannedTable*>> merged;
+  for (PlannedTable& table : tables) {
+    if (table.layout.is_merged) merged[table.mapping.target].push_back(&table);
+  }
+  for (const auto& [target, shards] : merged) {
+    const TableSettings* shared = nullptr;
+    for (const auto& [written, its_settings] : task.tables) {
+      if (!NamesTarget(written, target)) continue;
+      Assign(shared, its_settings, target);
+      unused.erase(written);
+    }
+    for (PlannedTable* shard : shards) shard->has_settings |= shared != nullptr;
+    ShareSettings(shared == nullptr ? TableSettings() : *shared, shards, progress);
+  }
+}
+
 /// Names the tables, and gives each its settings.
 Plan PlaceTables(const Task& task, const SourceCatalog& catalog, const std::vector<TableName>& names,
                  const Progress& progress) {
@@ -102,20 +121,7 @@ Plan PlaceTables(const Task& task, const SourceCatalog& catalog, const std::vect
     plan.tables.back().has_settings = own != nullptr;
     if (own != nullptr) plan.tables.back().settings = *own;
   }
-  std::map<TableName, std::vector<PlannedTable*>> merged;
-  for (PlannedTable& table : plan.tables) {
-    if (table.layout.is_merged) merged[table.mapping.target].push_back(&table);
-  }
-  for (const auto& [target, shards] : merged) {
-    const TableSettings* shared = nullptr;
-    for (const auto& [written, its_settings] : task.tables) {
-      if (!NamesTarget(written, target)) continue;
-      Assign(shared, its_settings, target);
-      unused.erase(written);
-    }
-    for (PlannedTable* shard : shards) shard->has_settings |= shared != nullptr;
-    ShareSettings(shared == nullptr ? TableSettings() : *shared, shards, progress);
-  }
+  SettleMerges(plan.tables, task, progress, unused);
   for (const std::string& written : unused)
     plan.warnings.push_back(std::format("`tables` has settings for {}, which is not selected.", written));
 

@@ -105,21 +105,18 @@ def data_columns(rows: pa.Table, path: Path) -> list[str]:
 def current_rows(log: pa.Table, key: Sequence[str], unique: bool = True) -> pa.Table:
     """Replays an ordered log, and fails on a change that cannot follow those before it.
 
-    With `unique` false, rows may share the `key`, which should then be all the columns. A new copy
-    may be followed by changes that it has already, so keys are not checked where there is a T.
+    With `unique` false, rows may share the `key`, which should then be all the columns.
     """
     shards = log[SHARD_FIELD] if SHARD_FIELD in log.column_names else pa.nulls(log.num_rows)
     keys = zip(*(plain_values(log[name]) for name in key), strict=True)
     live: dict[object, dict[object, list[int]]] = defaultdict(lambda: defaultdict(list))
-    rows = list(zip(kinds(log), shards.to_pylist(), keys, strict=True))
-    unchecked = {shard for kind, shard, _ in rows if kind == "TNN" and unique}
-    for index, (kind, shard, row_key) in enumerate(rows):
+    for index, (kind, shard, row_key) in enumerate(
+        zip(kinds(log), shards.to_pylist(), keys, strict=True)
+    ):
         assert kind in KINDS, f"Row {index} is a {kind}."
         held = live[shard][row_key]
         if kind == "TNN":
             live[shard].clear()
-        elif shard in unchecked:
-            held[:] = [index] if kind.endswith("NY") else []
         elif kind.endswith("YN"):
             assert held, f"Row {index}, a {kind}, removes {row_key!r:.200}, which is not there."
             held.pop()

@@ -50,6 +50,13 @@ Connection OpenReader(const Connection& control) {
   return session;
 }
 
+/// `followed` is the table as the position has it, if it is to take the changes before the snapshot too.
+void PlaceTable(Table& table, const SnapshotWindow& window, bool is_blurred, const Table* followed) {
+  table.since = followed != nullptr ? followed->since : window.since.place;
+  table.settled = followed != nullptr && !is_blurred ? followed->settled : window.settled;
+  table.is_blurred = is_blurred || (followed != nullptr && followed->is_blurred);
+}
+
 }  // namespace
 
 TableSnapshot::TableSnapshot(Connection& control, Catalog& catalog, const Task& task,
@@ -81,21 +88,14 @@ TableSnapshot::TableSnapshot(Connection& control, Catalog& catalog, const Task& 
     position.place = window.since.place;
     position.gtids = window.since.gtids;
   }
+  place_ = window.since.place;
   position.server = control.identity();
   const bool is_blurred = !sessions.empty() && !window.is_exact();
   starts_log_ &= !is_blurred;
   if (!sessions.empty()) readers_ = std::make_unique<SnapshotReaders>(std::move(sessions));
 
   for (auto& [key, table] : tables) {
-    if (attachment.followed.contains(key) && !table.definition.value().Key().empty()) {
-      const Table& known = position.tables.at(key);
-      std::tie(table.since, table.settled, table.is_blurred) = std::tie(known.since, known.settled, known.is_blurred);
-      // Unlike a change that names its row, a cascade cannot be repeated on top of the copy.
-      if (!table.definition->foreign_keys.empty())
-        std::tie(table.settled, table.is_blurred) = std::pair(window.settled, true);
-    } else {
-      std::tie(table.since, table.settled, table.is_blurred) = std::tie(window.since.place, window.settled, is_blurred);
-    }
+    PlaceTable(table, window, is_blurred, attachment.followed.contains(key) ? &position.tables.at(key) : nullptr);
     if (table.is_followed && readers_) {
       if (planned.at(key).create_table.contains('?'))
         readers_->Use([&](Connection& session) { ConfirmLabels(session, table.name, table.definition.value()); });

@@ -20,11 +20,14 @@ class TableSnapshot final : public Snapshot {
                 const std::map<std::string, LiveTable>& planned, const Attachment& attachment, LogPosition& position);
 
   [[nodiscard]] bool StartsLog() const override { return starts_log_; }
+  /// It has every transaction before this.
+  [[nodiscard]] const Place& place() const { return place_; }
   std::unique_ptr<TableScan> Scan(const MappedTable& table, std::int64_t sequence) override;
 
  private:
   ScanOptions options_;
   bool starts_log_;
+  Place place_;
   /// Null if the tables start empty.
   std::unique_ptr<SnapshotReaders> readers_;
   std::map<std::string, CopyScan::Source> sources_;
