@@ -133,6 +133,8 @@ SnapshotWindow OpenSnapshots(Connection& control, std::span<Connection> sessions
       return {.since = end, .settled = end.place};
     }
     window = OpenUnlocked(control, sessions);
+  } else if (window) {
+    window->is_unsafe = true;
   }
   if (window) return *window;
   throw Error({.kind = ErrorKind::kDisconnected,

@@ -13,6 +13,8 @@ struct SnapshotWindow {
   LogEnd since;
   /// They have none after this.
   Place settled;
+  /// Whether there may be a harmful change between the two.
+  bool is_unsafe = false;
 
   [[nodiscard]] bool is_exact() const { return since.place == settled; }
 };

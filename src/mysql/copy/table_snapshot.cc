@@ -52,9 +52,13 @@ Connection OpenReader(const Connection& control) {
 
 /// `followed` is the table as the position has it, if it is to take the changes before the snapshot too.
 void PlaceTable(Table& table, const SnapshotWindow& window, bool is_blurred, const Table* followed) {
-  table.since = followed != nullptr ? followed->since : window.since.place;
-  table.settled = followed != nullptr && !is_blurred ? followed->settled : window.settled;
-  table.is_blurred = is_blurred || (followed != nullptr && followed->is_blurred);
+  if (followed == nullptr) {
+    std::tie(table.since, table.settled, table.is_blurred) = std::tie(window.since.place, window.settled, is_blurred);
+    return;
+  }
+  table.since = followed->since;
+  table.settled = window.is_unsafe ? window.settled : followed->settled;
+  table.is_blurred = window.is_unsafe || followed->is_blurred;
 }
 
 }  // namespace
@@ -66,6 +70,8 @@ TableSnapshot::TableSnapshot(Connection& control, Catalog& catalog, const Task& 
       starts_log_(position.server.empty()) {
   SnapshotTables involved;
   Tables tables = ChooseTables(planned, attachment.copied, position.tables, involved);
+  // A change log would show any change that is made twice.
+  if (task.target.is_log) involved.keyless = involved.all;
   const auto start = attachment.is_first && starts_log_ ? task.source.start : SourceSettings::Start::kSnapshot;
   std::vector<Connection> sessions;
   SnapshotWindow window;
