@@ -95,11 +95,12 @@ void HudiLog::Prepare(lake::Publication& publication) {
 }
 
 bool HudiLog::CompactionIsPending() const {
-  return !sizing_.NextMerge(ledger_.state().groups, compact_through_).empty();
+  return !sizing_.NextMerge(ledger_.state().groups, compact_through_, /*only_overdue=*/true).empty();
 }
 
-std::unique_ptr<lake::Chore> HudiLog::NextChore(bool /*only_overdue*/) {
-  const auto run = sizing_.NextMerge(ledger_.state().groups, std::max(compact_through_, sizing_.Expiry()));
+std::unique_ptr<lake::Chore> HudiLog::NextChore(bool only_overdue) {
+  const auto run =
+      sizing_.NextMerge(ledger_.state().groups, std::max(compact_through_, sizing_.Expiry()), only_overdue);
   return run.empty() ? nullptr : std::make_unique<FoldChore>(ledger_, run);
 }
 

@@ -71,7 +71,7 @@ Sizing::Run Sizing::SmallNeighbours(Run groups) const {
 
 bool Sizing::IsSmall(const FileGroup& group) const { return Weight(group.base) < kMergedWeight; }
 
-Sizing::Run Sizing::NextMerge(Run groups, const Instant& expired) const {
+Sizing::Run Sizing::NextMerge(Run groups, const Instant& expired, bool only_overdue) const {
   const auto belong_together = [this](const FileGroup& one, const FileGroup& next) {
     return InOneSection(one, next) && IsSmall(one) && IsSmall(next);
   };
@@ -80,8 +80,8 @@ Sizing::Run Sizing::NextMerge(Run groups, const Instant& expired) const {
     double weight = 0;
     std::size_t count = 0;
     while (count < small.size() && (weight += Weight(small[count].base)) <= 1) ++count;
-    if (count < small.size() || static_cast<double>(count) >= kLogsPerFold || small[1].base_instant <= expired)
-      return small.first(count);
+    const bool is_overdue = static_cast<double>(small.size()) >= kLogsPerFold || small[1].base_instant <= expired;
+    if (is_overdue || (!only_overdue && count < small.size())) return small.first(count);
   }
   return {};
 }

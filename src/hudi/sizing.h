@@ -41,7 +41,7 @@ class Sizing {
   /// Whether a change log's file is worth merging.
   [[nodiscard]] bool IsSmall(const FileGroup& group) const;
   /// A change log's files that are due to be merged, if any. Those up to the instant `expired` are overdue.
-  [[nodiscard]] Run NextMerge(Run groups, const Instant& expired) const;
+  [[nodiscard]] Run NextMerge(Run groups, const Instant& expired, bool only_overdue) const;
 
  private:
   [[nodiscard]] bool NeedsSplit(const FileGroup& group) const;
