@@ -132,7 +132,7 @@ LiveTable Catalog::Read(const TableName& name) {
 std::optional<Problem> Catalog::Check(const LiveTable& table, bool tries_reading) {
   if (!table.definition) return table.problem;
   if (auto problem = CheckDefinition(table.name, *table.definition)) return problem;
-  if (tries_reading && IsDenied(table.name)) return DenialProblem(table.name);
+  if (tries_reading && !MayReadAllOf(table.name.container) && IsDenied(table.name)) return DenialProblem(table.name);
   const auto [unlogged, is_new] = unlogged_.try_emplace(table.name.container);
   try {
     if (is_new) unlogged->second = CheckLogged(connection_, table.name.container);
@@ -154,9 +154,12 @@ bool Catalog::IsDenied(const TableName& name) {
   }
 }
 
-bool Catalog::SeesAllTables() {
-  return !IsDenied({.container = database_.empty() ? "freshet_probe" : database_, .table = "freshet_probe"});
+bool Catalog::MayReadAllOf(const std::string& database) {
+  if (!readable_.contains(database)) readable_[database] = !IsDenied({.container = database, .table = "freshet_probe"});
+  return readable_[database];
 }
+
+bool Catalog::SeesAllTables() { return MayReadAllOf(database_.empty() ? "freshet_probe" : database_); }
 
 Finding Catalog::CheckDatabase() {
   const std::string grant = GrantSelect(database_.empty() ? "*.*" : QuoteName(database_) + ".*");

@@ -46,6 +46,7 @@ class Catalog {
 
  private:
   bool IsDenied(const TableName& name);
+  bool MayReadAllOf(const std::string& database);
   std::string GrantSelect(const std::string& sql_name);
   Problem DenialProblem(const TableName& name);
 
@@ -53,6 +54,7 @@ class Catalog {
   const Selection& selection_;
   std::string database_;
   std::map<std::string, std::optional<Problem>> unlogged_;
+  std::map<std::string, bool> readable_;
 };
 
 Timestamp ReadClock(Connection& connection);
