@@ -10,6 +10,7 @@
 #include "core/parallel.h"
 #include "hudi/change_router.h"
 #include "hudi/fold_chore.h"
+#include "lake/chunks.h"
 
 namespace freshet::hudi {
 namespace {
@@ -57,7 +58,7 @@ void HudiTable::Replace(const Copy& copy) {
   RangeWriter writer(context(), ledger_.Begin().instant(), shard, {}, CopyBounds(Schema(), *copy.scan, parts));
   const Partitioner partitioner(layout_.partitioning);
   ParallelFor(copy.scan->SplitCount(), options_.threads, [&](std::size_t split) {
-    copy.scan->Read(split, [&](const Batch& rows) {
+    lake::ReadInChunks(*copy.scan, split, layout_.partitioning, options_, [&](const Batch& rows) {
       const Keys keys = EncodeKeys(Schema(), *rows);
       for (const auto& [partition, picked] : partitioner.Split(*rows, AllRows(*rows)))
         writer.Add(partition, rows, *keys, picked);

@@ -10,6 +10,7 @@
 
 #include "core/arrow_status.h"
 #include "core/memory_budget.h"
+#include "core/range_file.h"
 
 namespace freshet::lake {
 namespace {
@@ -19,35 +20,18 @@ void AddLeaves(const parquet::arrow::SchemaField& field, std::vector<int>& leave
   for (const auto& child : field.children) AddLeaves(child, leaves);
 }
 
-class Section final : public arrow::io::RandomAccessFile {
+class Section final : public RangeFile {
  public:
-  Section(std::shared_ptr<arrow::io::RandomAccessFile> file, std::int64_t offset, std::int64_t size)
-      : file_(std::move(file)), offset_(offset), size_(size) {}
-
-  using RandomAccessFile::ReadAt;
-  arrow::Result<std::int64_t> Read(std::int64_t count, void* out) override {
-    ARROW_ASSIGN_OR_RAISE(const auto bytes, Read(count));
-    std::copy_n(bytes->data(), bytes->size(), static_cast<std::uint8_t*>(out));
-    return bytes->size();
-  }
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t count) override {
-    count = std::max<std::int64_t>(0, std::min(count, size_ - position_));
-    return file_->ReadAt(offset_ + std::exchange(position_, position_ + count), count);
-  }
-  arrow::Status Seek(std::int64_t position) override {
-    position_ = position;
-    return arrow::Status::OK();
-  }
-  arrow::Result<std::int64_t> GetSize() override { return size_; }
-  [[nodiscard]] arrow::Result<std::int64_t> Tell() const override { return position_; }
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  [[nodiscard]] bool closed() const override { return file_->closed(); }
+  Section(std::shared_ptr<arrow::io::RandomAccessFile> file, std::int64_t start, std::int64_t bytes)
+      : RangeFile(bytes), file_(std::move(file)), start_(start) {}
 
  private:
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Fetch(std::int64_t offset, std::int64_t count) override {
+    return file_->ReadAt(start_ + offset, count);
+  }
+
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
-  std::int64_t offset_;
-  std::int64_t size_;
-  std::int64_t position_ = 0;
+  std::int64_t start_;
 };
 
 }  // namespace

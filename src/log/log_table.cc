@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "core/parallel.h"
+#include "lake/chunks.h"
 #include "log/whole_rows.h"
 
 namespace freshet::log {
@@ -123,7 +124,7 @@ void LogTable::Replace(const Copy& copy) {
     LogWriter& writer = Writer(copy.source);
     writer.SpreadWrites(false);
     ParallelFor(copy.scan->SplitCount(), options_.threads, [&](std::size_t split) {
-      copy.scan->Read(split, [&](const Batch& rows) {
+      lake::ReadInChunks(*copy.scan, split, location_.layout.partitioning, options_, [&](const Batch& rows) {
         const Batch numbered = Renumbered(rows, next.fetch_add(rows->num_rows()));
         writer.Add(WithImages(numbered, std::array{Operation::kInsert}), AllRows(*rows), split % lanes);
       });

@@ -110,10 +110,14 @@ def current_rows(log: pa.Table, key: Sequence[str], unique: bool = True) -> pa.T
     shards = log[SHARD_FIELD] if SHARD_FIELD in log.column_names else pa.nulls(log.num_rows)
     keys = zip(*(plain_values(log[name]) for name in key), strict=True)
     live: dict[object, dict[object, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for index, (kind, shard, row_key) in enumerate(
-        zip(kinds(log), shards.to_pylist(), keys, strict=True)
-    ):
+    rows = list(zip(kinds(log), shards.to_pylist(), keys, strict=True))
+    last_truncates = {shard: index for index, (kind, shard, _) in enumerate(rows) if kind == "TNN"}
+    # A key column that outgrew its type is NULL in the older rows, which a new copy then replaces.
+    rekeyed = {shard for kind, shard, row_key in rows if kind != "TNN" and row_key == (None,)}
+    for index, (kind, shard, row_key) in enumerate(rows):
         assert kind in KINDS, f"Row {index} is a {kind}."
+        if unique and shard in rekeyed and index < last_truncates.get(shard, 0):
+            continue
         held = live[shard][row_key]
         if kind == "TNN":
             live[shard].clear()
