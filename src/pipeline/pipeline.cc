@@ -198,6 +198,12 @@ class Supervisor {
       if (checkpoint.position != target_.Committed().position) target_.Commit(std::move(checkpoint));
       return false;
     }
+    return StartCopy(source, roster, lineup, attachment, std::move(snapshot), std::move(checkpoint));
+  }
+
+  /// Returns as Attach() does.
+  bool StartCopy(Source& source, Roster& roster, Lineup& lineup, const Attachment& attachment,
+                 std::unique_ptr<Snapshot> snapshot, Checkpoint checkpoint) {
     // Changes that wait for a copy are lost if it fails. A log that has its history takes those before the snapshot
     // now, and leaves the others with the source.
     const bool continues_logs = attachment.EndsAtSnapshot();
