@@ -249,6 +249,27 @@ def test_an_excluded_column_that_the_source_renames_does_not_leak(db, task, ever
 
 
 @two_sources
+@pytest.mark.parametrize(
+    "ddl",
+    [
+        ("ALTER TABLE t RENAME COLUMN card TO pan", "ALTER TABLE t ADD card text"),
+        ("ALTER TABLE t RENAME TO t_old",),
+        (
+            "ALTER TABLE t RENAME TO t_old",
+            "CREATE TABLE t (id int PRIMARY KEY, name text, qty int, card text)",
+        ),
+    ],
+    ids=["column name reused", "table renamed", "table name reused"],
+)
+def test_a_rename_takes_no_column_out_of_reach_of_its_exclusion(db, task, everywhere, ddl):
+    set_for_table(task, exclude_columns=["card"])
+    task.sync()
+    db.execute(f"INSERT INTO t VALUES (3, 'c', 0, '{SECRET}')", *ddl)
+    assert "exclude_columns" in task.failed_sync().remedy
+    assert not files_holding(SECRET, everywhere)
+
+
+@two_sources
 @mirror_and_log
 def test_a_chosen_key_identifies_the_rows(db, task):
     if db.is_postgres:
